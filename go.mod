@@ -1,0 +1,3 @@
+module github.com/frazil-dev/frazil
+
+go 1.26
