@@ -1,0 +1,6 @@
+package vec
+
+import "github.com/apache/arrow-go/v18/arrow/decimal128"
+
+// Int128 is the unscaled value of a decimal of more than 18 digits.
+type Int128 = decimal128.Num
