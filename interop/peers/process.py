@@ -1,0 +1,76 @@
+"""Child processes that end with the block that started them."""
+
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+HOST = "127.0.0.1"
+
+Process = subprocess.Popen[bytes]
+
+
+def free_ports(count: int) -> list[int]:
+    """Returns distinct loopback ports on which nothing listens."""
+    with ExitStack() as stack:
+        sockets = [stack.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
+        return [s.getsockname()[1] for s in sockets]
+
+
+def listening(port: int) -> bool:
+    """Reports whether the loopback port takes connections."""
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def java(*jar_folders: Path) -> list[str]:
+    """Returns the start of a command that runs Java over every jar in the folders."""
+    classpath = ":".join(f"{folder}/*" for folder in jar_folders)
+    return ["java", "-Djava.net.preferIPv4Stack=true", "-cp", classpath]
+
+
+def interrupt_on_sigterm() -> None:
+    """Makes SIGTERM unwind the stack as Ctrl-C does, so that children are stopped."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+class Child:
+    """A running process whose output goes to a log file."""
+
+    def __init__(self, process: Process, log: Path) -> None:
+        self.process = process
+        self.log = log
+
+    def tail(self) -> str:
+        """Returns the end of the log, for error messages."""
+        return f"{self.log} ends:\n{self.log.read_text(errors='replace')[-4000:]}"
+
+    def wait_until(self, what: str, ready: Callable[[], object], timeout: float = 120) -> None:
+        """Polls `ready`, and fails if the process ends or time runs out first."""
+        deadline = time.monotonic() + timeout
+        while not ready():
+            if (status := self.process.poll()) is not None:
+                raise RuntimeError(f"exit status {status} before {what}; {self.tail()}")
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"{timeout} s passed before {what}; {self.tail()}")
+            time.sleep(0.05)
+
+
+@contextmanager
+def spawn(
+    command: Sequence[str | Path], log: Path, env: Mapping[str, str] | None = None
+) -> Iterator[Child]:
+    """Runs the command in the log's folder, and kills it at the end of the block."""
+    with (
+        log.open("wb") as out,
+        subprocess.Popen(
+            command, cwd=log.parent, env=env, stdin=subprocess.DEVNULL, stdout=out, stderr=out
+        ) as process,
+    ):
+        try:
+            yield Child(process, log)
+        finally:
+            process.kill()
