@@ -60,3 +60,8 @@ func (p Positions) Clone() Positions {
 	}
 	return clone
 }
+
+// Equal reports whether two sets of positions are the same.
+func (p Positions) Equal(other Positions) bool {
+	return maps.EqualFunc(p, other, func(a, b Stream) bool { return a.ID == b.ID && maps.Equal(a.Offsets, b.Offsets) })
+}

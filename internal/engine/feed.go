@@ -1,0 +1,170 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/frazil-dev/frazil/connector"
+	"github.com/frazil-dev/frazil/internal/checkpoint"
+	"github.com/frazil-dev/frazil/internal/op"
+)
+
+// A feed is a running Source.
+type feed struct {
+	*Source
+	source connector.Source
+	routes []*route
+	// idle holds the readers that hold no claim.
+	idle  chan connector.Reader
+	turns turnstile
+
+	mu         sync.Mutex
+	positions  connector.Positions
+	watermarks map[connector.Split]int64
+	finished   map[connector.Split]bool
+
+	acknowledged connector.Positions
+}
+
+// A claim is a chunk that waits for a worker, or the error that took its place.
+type claim struct {
+	feed   *feed
+	reader connector.Reader
+	turn   int64
+	err    error
+}
+
+func newFeed(source *Source) (*feed, error) {
+	opened, err := source.New()
+	f := &feed{Source: source, source: opened,
+		watermarks: map[connector.Split]int64{}, finished: map[connector.Split]bool{}}
+	f.turns.init()
+	return f, err
+}
+
+func (f *feed) open(ctx context.Context, pipeline *checkpoint.Pipeline) error {
+	positions, err := f.source.Open(ctx, pipeline.From[f.Name].Clone())
+	f.positions = positions.Clone()
+	for _, w := range pipeline.Watermarks {
+		if w.Source == f.Name {
+			f.watermarks[connector.Split{Stream: w.Stream, Partition: w.Partition}] = w.Millis
+		}
+	}
+	return f.explain(err)
+}
+
+// explain names the source in one of its errors.
+func (f *feed) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, connector.ErrPositionLost):
+		return checkpoint.ExplainLost(f.Name, err)
+	default:
+		return fmt.Errorf("source %s: %w", f.Name, err)
+	}
+}
+
+// claimAll claims chunk after chunk, until the source or ctx ends. claims must have room for all
+// the readers, so that no claim is ever dropped.
+func (f *feed) claimAll(ctx context.Context, readers int, claims chan<- claim) {
+	f.idle = make(chan connector.Reader, readers)
+	for range readers {
+		f.idle <- f.source.NewReader()
+	}
+	for turn := int64(0); ; turn++ {
+		select {
+		case <-ctx.Done():
+			return
+		case reader := <-f.idle:
+			err := reader.Claim(ctx)
+			if errors.Is(err, io.EOF) || err != nil && ctx.Err() != nil {
+				return
+			}
+			if claims <- (claim{f, reader, turn, err}); err != nil {
+				return
+			}
+		}
+	}
+}
+
+// advance records that a chunk is done.
+func (f *feed) advance(chunk *connector.Chunk, watermark int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.positions.Advance(chunk.Split, chunk.StreamID, chunk.Next)
+	if old, ok := f.watermarks[chunk.Split]; watermark != op.NoWatermark && (!ok || watermark > old) {
+		f.watermarks[chunk.Split] = watermark
+	}
+	if chunk.Last {
+		f.finished[chunk.Split] = true
+	}
+}
+
+// watermark returns the lowest watermark of the splits that may still have records. When none may,
+// it is the highest that any reached: the end of the input is not a time.
+func (f *feed) watermark() int64 {
+	lowestOpen, highest := int64(math.MaxInt64), int64(op.NoWatermark)
+	for split := range f.positions.Splits {
+		watermark, ok := f.watermarks[split]
+		if !ok {
+			watermark = op.NoWatermark
+		}
+		highest = max(highest, watermark)
+		if !f.finished[split] {
+			lowestOpen = min(lowestOpen, watermark)
+		}
+	}
+	return min(lowestOpen, highest)
+}
+
+// sourceProbe implements checkpoint.Sources.
+type sourceProbe []*feed
+
+func (p sourceProbe) named(name string) *feed {
+	return p[slices.IndexFunc(p, func(f *feed) bool { return f.Name == name })]
+}
+
+func (p sourceProbe) Start(ctx context.Context, name string) (connector.Positions, error) {
+	f := p.named(name)
+	positions, err := f.source.Start(ctx)
+	return positions, f.explain(err)
+}
+
+func (p sourceProbe) Check(ctx context.Context, name string, from connector.Positions) error {
+	f := p.named(name)
+	probe, err := f.New()
+	if err != nil {
+		return err
+	}
+	_, err = probe.Open(ctx, from.Clone())
+	return f.explain(errors.Join(err, probe.Close()))
+}
+
+// describePositions spells the first few positions for a log line.
+func describePositions(positions connector.Positions) string {
+	const shown = 8
+	var splits []connector.Split
+	for split := range positions.Splits {
+		splits = append(splits, split)
+	}
+	slices.SortFunc(splits, func(a, b connector.Split) int {
+		return cmp.Or(cmp.Compare(a.Stream, b.Stream), cmp.Compare(a.Partition, b.Partition))
+	})
+	var parts []string
+	for _, split := range splits[:min(shown, len(splits))] {
+		offset, _ := positions.Offset(split)
+		parts = append(parts, fmt.Sprintf("%s[%d]@%d", split.Stream, split.Partition, offset))
+	}
+	if len(splits) > shown {
+		parts = append(parts, fmt.Sprintf("and %d more", len(splits)-shown))
+	}
+	return cmp.Or(strings.Join(parts, " "), "the start")
+}

@@ -1,0 +1,166 @@
+package engine
+
+import (
+	"errors"
+	"sort"
+
+	"github.com/frazil-dev/frazil/connector"
+	"github.com/frazil-dev/frazil/internal/op"
+	"github.com/frazil-dev/frazil/vec"
+)
+
+// A worker processes one chunk at a time.
+type worker struct {
+	*run
+	number int
+	chains map[*liveBranch]op.Emitter
+	timers map[*feed]op.EventTimer
+
+	claim  claim
+	inTurn bool // whether every earlier chunk of the claim's source is known to be done
+	// faults lists the bad records of the current chunk and route, by index.
+	faults     []vec.RowError
+	rejectRows *vec.Batch
+}
+
+func newWorker(r *run, number int) *worker {
+	w := &worker{run: r, number: number, rejectRows: vec.NewBatch(RejectRow),
+		chains: map[*liveBranch]op.Emitter{}, timers: map[*feed]op.EventTimer{}}
+	for _, f := range r.feeds {
+		if f.NewEventTimer != nil {
+			w.timers[f] = f.NewEventTimer()
+		}
+		for _, rt := range f.routes {
+			for _, branch := range rt.branches {
+				serial := branch.Into.Gather != nil || rt.out.ordered
+				w.chains[branch] = op.Chain(branch.NewChain(), branchEnd{w, branch.Into, serial})
+			}
+		}
+	}
+	return w
+}
+
+// work processes chunks until pause is closed, and reports whether the input ended first.
+func (w *worker) work(pause <-chan struct{}) (ended bool) {
+	for w.ctx.Err() == nil {
+		select {
+		case <-pause:
+			return false
+		case claim, ok := <-w.claims:
+			if !ok {
+				return true
+			}
+			w.claim, w.inTurn = claim, false
+			if err := w.process(); err != nil {
+				// The earliest fault is the one to report, and one past a satisfied LIMIT is none.
+				if w.awaitTurn(); w.wanted.Load() > 0 {
+					w.fail(err)
+				}
+			}
+			claim.feed.turns.pass(claim.turn)
+			claim.feed.idle <- claim.reader
+		}
+	}
+	return false
+}
+
+func (w *worker) awaitTurn() {
+	if !w.inTurn {
+		w.claim.feed.turns.await(w.claim.turn)
+		w.inTurn = true
+	}
+}
+
+func (w *worker) process() error {
+	f := w.claim.feed
+	if w.claim.err != nil {
+		return f.explain(w.claim.err)
+	}
+	chunk, err := w.claim.reader.Decode()
+	if err != nil {
+		return f.explain(err)
+	}
+	w.Progress.Read.Add(int64(chunk.Records.Len()))
+
+	rows, watermark, untimed := chunk.Rows, int64(op.NoWatermark), []vec.RowError(nil)
+	if timer := w.timers[f]; timer != nil && rows.Count() > 0 {
+		watermark, rows, untimed = timer.Observe(rows)
+	}
+	for _, rt := range f.routes {
+		w.faults = append(w.faults[:0], chunk.Bad...)
+		w.addFaults(chunk.Rows, untimed)
+		if err := w.follow(rt, chunk, rows); err != nil {
+			return err
+		}
+	}
+	f.advance(chunk, watermark)
+	return nil
+}
+
+// follow pushes down a route those of a chunk's rows that its sink does not have yet.
+func (w *worker) follow(rt *route, chunk *connector.Chunk, rows *vec.Batch) error {
+	first := firstNew(chunk, rt.out.held[w.claim.feed.Name])
+	if first > 0 {
+		if int(first) == chunk.Records.Len() {
+			return nil
+		}
+		rest, selected := *rows, rows.Rows()
+		rest.Selection = selected[sort.Search(len(selected), func(i int) bool { return rows.Origin(selected[i]) >= first }):]
+		rows = &rest
+	}
+	for _, branch := range rt.branches {
+		if branch.satisfied.Load() {
+			continue
+		}
+		switch err := w.chains[branch].Emit(rows); {
+		case !errors.Is(err, op.ErrSatisfied):
+			if err != nil {
+				return err
+			}
+		case !branch.satisfied.Swap(true) && w.wanted.Add(-1) == 0:
+			w.stopClaiming()
+		}
+	}
+	return w.settleFaults(rt, chunk, first)
+}
+
+// firstNew returns the index of a chunk's first record at or past the held position.
+func firstNew(chunk *connector.Chunk, held connector.Positions) int32 {
+	offset, ok := held.Offset(chunk.Split)
+	records := chunk.Records
+	if !ok || records.Len() == 0 || records.Offset(0) >= offset {
+		return 0
+	}
+	return int32(sort.Search(records.Len(), func(i int) bool { return records.Offset(i) >= offset }))
+}
+
+func (w *worker) addFaults(b *vec.Batch, faults []vec.RowError) {
+	for _, fault := range faults {
+		w.faults = append(w.faults, vec.RowError{Row: b.Origin(fault.Row), Err: fault.Err})
+	}
+}
+
+// branchEnd ends one worker's chain for a branch.
+type branchEnd struct {
+	w      *worker
+	into   Outlet
+	serial bool
+}
+
+func (e branchEnd) Emit(b *vec.Batch) error {
+	if e.serial {
+		e.w.awaitTurn()
+		e.w.serial.Lock()
+		defer e.w.serial.Unlock()
+		if err := e.w.ctx.Err(); err != nil {
+			return err
+		}
+		e.w.serialWorker = e.w.number
+	}
+	return e.w.deliver(e.into, e.w.number, b)
+}
+
+func (e branchEnd) Fail(b *vec.Batch, faults []vec.RowError) error {
+	e.w.addFaults(b, faults)
+	return nil
+}

@@ -1,0 +1,72 @@
+// Package op holds the operators. They do no I/O and read no clock.
+package op
+
+import (
+	"errors"
+
+	"github.com/frazil-dev/frazil/vec"
+)
+
+// ErrSatisfied is returned by an operator that needs no more input.
+var ErrSatisfied = errors.New("no more rows are needed")
+
+// An Operator turns its input rows into output rows. One goroutine at a time calls it.
+type Operator interface {
+	// Push applies the selected rows of b, in order.
+	Push(b *vec.Batch, out Emitter) error
+}
+
+// A Flusher is an Operator that holds results back.
+type Flusher interface {
+	// Flush is called after each step. With end set, no more input will come.
+	Flush(end bool, out Emitter) error
+}
+
+// An Emitter takes an operator's output.
+type Emitter interface {
+	Emit(b *vec.Batch) error
+	// Fail reports rows of an operator's input b that give no output, because of a fault of their own.
+	Fail(b *vec.Batch, faults []vec.RowError) error
+}
+
+// Chain returns an emitter that pushes through each operator in turn, and then into last.
+func Chain(operators []Operator, last Emitter) Emitter {
+	if len(operators) == 0 {
+		return last
+	}
+	return link{operators[0], Chain(operators[1:], last)}
+}
+
+// FlushChain flushes, in order, the operators of an emitter that Chain returned.
+func FlushChain(chain Emitter, end bool) error {
+	for l, ok := chain.(link); ok; l, ok = l.Emitter.(link) {
+		if flusher, ok := l.operator.(Flusher); ok {
+			if err := flusher.Flush(end, l.Emitter); err != nil && !errors.Is(err, ErrSatisfied) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+type link struct {
+	operator Operator
+	Emitter
+}
+
+func (l link) Emit(b *vec.Batch) error {
+	if b.Count() == 0 {
+		return nil
+	}
+	return l.operator.Push(b, l.Emitter)
+}
+
+// An EventTimer derives a watermark from rows.
+type EventTimer interface {
+	// Observe returns the highest watermark that b's selected rows give, in milliseconds since 1970,
+	// or NoWatermark. It also returns the rows that have no event time, and b without them.
+	Observe(b *vec.Batch) (watermark int64, good *vec.Batch, faults []vec.RowError)
+}
+
+// NoWatermark is lower than every watermark.
+const NoWatermark = -1 << 63
