@@ -18,6 +18,7 @@ type worker struct {
 
 	claim  claim
 	inTurn bool // whether every earlier chunk of the claim's source is known to be done
+	last   bool // whether the claim gave the last rows that the job needs
 	// faults lists the bad records of the current chunk and route, by index.
 	faults     []vec.RowError
 	rejectRows *vec.Batch
@@ -50,10 +51,10 @@ func (w *worker) work(pause <-chan struct{}) (ended bool) {
 			if !ok {
 				return true
 			}
-			w.claim, w.inTurn = claim, false
+			w.claim, w.inTurn, w.last = claim, false, false
 			if err := w.process(); err != nil {
 				// The earliest fault is the one to report, and one past a satisfied LIMIT is none.
-				if w.awaitTurn(); w.wanted.Load() > 0 {
+				if w.awaitTurn(); w.last || w.wanted.Load() > 0 {
 					w.fail(err)
 				}
 			}
@@ -118,6 +119,7 @@ func (w *worker) follow(rt *route, chunk *connector.Chunk, rows *vec.Batch) erro
 				return err
 			}
 		case !branch.satisfied.Swap(true) && w.wanted.Add(-1) == 0:
+			w.last = true
 			w.stopClaiming()
 		}
 	}
