@@ -16,10 +16,14 @@ func Nearest(name string, candidates []string) string {
 	}
 	best, bestDistance := "", min(len(name)-1, max(2, len(name)/3))+1
 	for _, candidate := range candidates {
-		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
-		if distance < bestDistance {
+		if distance := Distance(name, candidate); distance < bestDistance {
 			best, bestDistance = candidate, distance
 		}
 	}
 	return best
+}
+
+// Distance counts the edits that turn one name into another, letter case aside.
+func Distance(a, b string) int {
+	return levenshtein.ComputeDistance(strings.ToLower(a), strings.ToLower(b))
 }

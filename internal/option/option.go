@@ -154,11 +154,13 @@ func (s Set) Fail(key, format string, args ...any) {
 // Err returns the first fault that was recorded.
 func (s Set) Err() error { return s.err }
 
+// Known returns the keys that have been asked for, sorted.
+func (s Set) Known() []string { return slices.Sorted(maps.Keys(s.known)) }
+
 // Check returns the first fault, or an error for an option that nobody asked for. A misspelt key
 // comes first, as it is the likely cause of a missing one.
 func (s Set) Check() error {
-	known := slices.Sorted(maps.Keys(s.known))
-	known = slices.DeleteFunc(known, func(key string) bool { _, set := s.values[key]; return set })
+	known := slices.DeleteFunc(s.Known(), func(key string) bool { _, set := s.values[key]; return set })
 	for _, key := range slices.Sorted(maps.Keys(s.values)) {
 		if s.known[key] {
 			continue
