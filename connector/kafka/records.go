@@ -1,0 +1,198 @@
+package kafka
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// records holds the records of one run, in place. It implements connector.Records.
+type records struct {
+	inflate *inflater
+	run     run
+	spans   []span
+	// inflated holds the decompressed spans.
+	inflated []byte
+	values   [][]byte
+	// details is empty until something needs more than the values.
+	details []detail
+	keys    [][]byte
+}
+
+// A span is some records of a batch, back to back.
+type span struct {
+	batch batch
+	body  []byte
+	count int
+}
+
+// A detail is what a record has beside its key and value.
+type detail struct {
+	offset, millis int64
+	epoch          int32
+	logAppendTime  bool
+	// headers is as on the wire, from the count on.
+	headers []byte
+}
+
+// load finds the records of a run, and returns the offset after them.
+func (r *records) load(run run, detailed bool) (next int64, err error) {
+	if cap(r.inflated) > maxKeptBytes {
+		r.inflated = nil
+	}
+	// Stale slices would keep old responses from being collected.
+	clear(r.spans)
+	r.run, r.spans, r.inflated = run, r.spans[:0], r.inflated[:0]
+	if run.large != nil {
+		err = r.addPart()
+	} else {
+		err = r.addBatches()
+	}
+	if err != nil {
+		return 0, err
+	}
+	return r.run.next, r.parse(detailed)
+}
+
+func (r *records) addBatches() error {
+	expansion := 0
+	for b := batch(r.run.batches); len(b) > 0; b = b[b.size():] {
+		body, err := r.inflate.body(b)
+		if err != nil {
+			return err
+		}
+		if r.addSpan(b, body, b.count()) {
+			expansion = max(expansion, ceilDiv(len(body), b.size()))
+			r.inflate.PutDecompressBytes(body)
+		}
+	}
+	if expansion > 0 {
+		r.run.partition.expansion.Store(int64(expansion))
+	}
+	return nil
+}
+
+func (r *records) addPart() error {
+	l, part := r.run.large, r.run.part
+	l.once.Do(func() { l.err = l.index(r.inflate) })
+	if l.err != nil {
+		return l.err
+	}
+	if part+1 < l.parts {
+		r.run.next = min(max(l.firsts[part+1], r.run.from), r.run.next)
+	}
+	if r.addSpan(l.batch, l.body[l.starts[part]:l.starts[part+1]], min(l.step, l.batch.count()-part*l.step)) {
+		r.run.partition.expansion.Store(int64(ceilDiv(len(l.body), len(l.batch))))
+		if l.unread.Add(-1) == 0 {
+			r.inflate.PutDecompressBytes(l.body)
+		}
+	}
+	return nil
+}
+
+// addSpan adds records of a batch. It copies them if they were decompressed, and reports that.
+func (r *records) addSpan(b batch, body []byte, count int) (copied bool) {
+	if copied = b.codec() != kgo.CodecNone; copied {
+		r.inflated = append(r.inflated, body...)
+		body = r.inflated[len(r.inflated)-len(body):]
+	}
+	r.spans = append(r.spans, span{b, body, count})
+	return copied
+}
+
+// parse lists the records of the spans that are in the run's range of offsets.
+func (r *records) parse(detailed bool) error {
+	before := len(r.values)
+	clear(r.details)
+	clear(r.keys)
+	r.values, r.details, r.keys = r.values[:0], r.details[:0], r.keys[:0]
+	for _, s := range r.spans {
+		if !r.parseSpan(s, detailed) {
+			return s.batch.corrupt()
+		}
+	}
+	if len(r.values) < before {
+		clear(r.values[len(r.values):before])
+	}
+	return nil
+}
+
+func (r *records) parseSpan(s span, detailed bool) (ok bool) {
+	body, values, at := s.body, r.values, 0
+	first := s.batch.first()
+	from, next := r.run.from-first, r.run.next-first
+	for range s.count {
+		length, i := varint(body, at)
+		if length < 0 || length > int64(len(body)-i) {
+			return false
+		}
+		at = i + int(length)
+		millisDelta, i := varint(body, i+1) // after the attributes, which are unused
+		offsetDelta, i := varint(body, i)
+		key, i := nullableBytes(body, i)
+		value, i := nullableBytes(body, i)
+		if i >= at {
+			return false
+		}
+		if offsetDelta < from || offsetDelta >= next {
+			continue
+		}
+		values = append(values, value)
+		if detailed {
+			d := detail{first + offsetDelta, s.batch.int64(atFirstTimestamp) + millisDelta, s.batch.int32(atLeaderEpoch), s.batch.has(logAppendTimeBit), body[i:at]}
+			if d.logAppendTime {
+				d.millis = s.batch.int64(atMaxTimestamp)
+			}
+			r.details, r.keys = append(r.details, d), append(r.keys, key)
+		}
+	}
+	r.values = values
+	return at == len(body)
+}
+
+// varint returns the zigzag number at b[at:], and the place after it. If there is none, that place
+// is past the end of b, so a run of reads needs only one check.
+func varint(b []byte, at int) (int64, int) {
+	if at >= len(b) {
+		return 0, len(b) + 1
+	}
+	value, n := binary.Varint(b[at:])
+	if n <= 0 {
+		return 0, len(b) + 1
+	}
+	return value, at + n
+}
+
+// nullableBytes is like varint, for bytes that follow their length.
+func nullableBytes(b []byte, at int) ([]byte, int) {
+	length, at := varint(b, at)
+	if length < 0 {
+		return nil, at
+	}
+	if length > int64(len(b)-at) {
+		return nil, len(b) + 1
+	}
+	end := at + int(length)
+	return b[at:end:end], end
+}
+
+func (r *records) detail(i int) *detail {
+	if len(r.details) == 0 {
+		_ = r.parse(true) // load has parsed the same bytes
+	}
+	return &r.details[i]
+}
+
+func (r *records) Len() int { return len(r.values) }
+
+func (r *records) Offset(i int) int64 { return r.detail(i).offset }
+
+func (r *records) Bytes(i int) (key, value []byte) {
+	r.detail(i)
+	return r.keys[i], r.values[i]
+}
+
+func (r *records) Where(i int) string {
+	return fmt.Sprintf("%s offset %d", describeSplit(r.run.partition.split), r.Offset(i))
+}
