@@ -236,3 +236,6 @@ func MulWide(a, b int64) vec.Int128 {
 	hi, lo := bits.Mul64(uint64(a), uint64(b))
 	return decimal128.New(int64(hi)-(a>>63&b)-(b>>63&a), lo)
 }
+
+// IsZero reports whether d is zero.
+func (d Decimal) IsZero() bool { return d.magnitude.IsZero() }

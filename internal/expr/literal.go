@@ -1,0 +1,215 @@
+package expr
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/frazil-dev/frazil/internal/diag"
+	"github.com/frazil-dev/frazil/internal/fn"
+	"github.com/frazil-dev/frazil/internal/value"
+	"github.com/frazil-dev/frazil/types"
+	"github.com/frazil-dev/frazil/vec"
+)
+
+// literal copies the first row of v, so that equal literals have equal bytes.
+func literal(span diag.Span, t types.Type, v *vec.Vector) *Expr {
+	own := vec.New(t)
+	if v.IsNull(0) {
+		own.AppendNull()
+	} else {
+		own.AppendRange(v, 0, 1)
+	}
+	return seal(&Expr{kind: KindLiteral, typ: t, span: span, value: own})
+}
+
+// Literal returns the first row of v as a literal of v's type.
+func Literal(span diag.Span, v *vec.Vector) *Expr { return literal(span, v.Type, v) }
+
+// Fixed returns a NOT NULL literal of a fixed-width type, whose Go value must be T.
+func Fixed[T vec.Fixed](span diag.Span, t types.Type, x T) *Expr {
+	v := vec.New(t.Required())
+	vec.Append(v, x)
+	return Literal(span, v)
+}
+
+// Null returns a NULL of a type. A bare NULL has the zero Type.
+func Null(span diag.Span, t types.Type) *Expr { return Literal(span, fn.NullOf(t)) }
+
+// Bool returns TRUE or FALSE.
+func Bool(span diag.Span, b bool) *Expr { return Fixed(span, types.Of(types.Boolean), b) }
+
+// Symbol returns a keyword that a function takes as an argument, such as DAY or LEADING.
+func Symbol(span diag.Span, keyword string) *Expr {
+	e := Fixed(span, types.Of(types.Null), false)
+	e.name = strings.ToUpper(keyword)
+	return seal(e)
+}
+
+// String returns a CHAR(n) literal.
+func String(span diag.Span, s string) *Expr {
+	v := vec.New(types.Sized(types.Char, utf8.RuneCountInString(s)).Required())
+	v.AppendString(s)
+	return Literal(span, v)
+}
+
+// Binary returns a BINARY(n) literal.
+func Binary(span diag.Span, b []byte) *Expr {
+	v := vec.New(types.Sized(types.Binary, len(b)).Required())
+	v.AppendBytes(b)
+	return Literal(span, v)
+}
+
+// Number reads a numeric literal, which may have a sign. With an exponent it is a DOUBLE, with a
+// fraction a DECIMAL, and otherwise the first of INT, BIGINT and DECIMAL that holds it.
+func Number(span diag.Span, text string) (*Expr, error) {
+	if strings.ContainsAny(text, "eE") {
+		x, err := value.ParseFloating([]byte(text), 64)
+		if err != nil {
+			return nil, diag.Errorf(span, "the number is not a DOUBLE: %w", err)
+		}
+		return Fixed(span, types.Of(types.Double), x), nil
+	}
+	if n, err := strconv.ParseInt(strings.TrimSuffix(text, "."), 10, 64); err == nil {
+		if n == int64(int32(n)) {
+			return Fixed(span, types.Of(types.Int), int32(n)), nil
+		}
+		return Fixed(span, types.Of(types.BigInt), n), nil
+	}
+	whole, fraction, _ := strings.Cut(strings.TrimLeft(text, "+-0"), ".")
+	precision := max(len(whole), 1) + len(fraction)
+	if whole == "" && len(fraction) == types.MaxDecimalPrecision {
+		precision--
+	}
+	if precision > types.MaxDecimalPrecision {
+		return nil, diag.Errorf(span, "the number has more than %d digits", types.MaxDecimalPrecision).
+			Hintf("add an exponent, as in 1.5E0, to make it a DOUBLE")
+	}
+	n, err := value.ParseDecimal([]byte(text), precision, len(fraction))
+	if err != nil {
+		return nil, diag.Errorf(span, "the number is not a DECIMAL: %w", err)
+	}
+	v := vec.New(types.DecimalOf(precision, len(fraction)).Required())
+	value.AddDecimalRow(v, n)
+	return Literal(span, v), nil
+}
+
+const (
+	datePattern = `\d{4}-\d\d?-\d\d?`
+	timePattern = `\d\d?:\d\d?:\d\d?(?:\.(\d{0,9}))?`
+)
+
+var temporalForms = map[types.Kind]struct {
+	pattern *regexp.Regexp
+	example string
+}{
+	types.Date:      {regexp.MustCompile(`^` + datePattern + `()$`), "2024-02-29"},
+	types.Time:      {regexp.MustCompile(`^` + timePattern + `$`), "13:45:00"},
+	types.Timestamp: {regexp.MustCompile(`^` + datePattern + `(?: ` + timePattern + `)?$`), "2024-02-29 13:45:00.123"},
+}
+
+// Temporal reads the quoted text of a DATE, TIME, TIMESTAMP or TIMESTAMP_LTZ literal. Its
+// precision is the number of fractional digits written.
+func (b Builder) Temporal(span diag.Span, kind types.Kind, text string) (*Expr, error) {
+	form := temporalForms[min(kind, types.Timestamp)]
+	b.Strict = true
+	if parts := form.pattern.FindStringSubmatch(strings.TrimSpace(text)); parts != nil {
+		e, err := b.Cast(span, String(span, parts[0]), types.Sized(kind, len(parts[1])))
+		if err == nil && e.kind == KindLiteral {
+			return e, nil
+		}
+	}
+	return nil, diag.Errorf(span, "'%s' is not a valid %s", text, kind).Hintf("write it like '%s'", form.example)
+}
+
+// An intervalUnit is a field of an interval literal.
+type intervalUnit struct {
+	name      string
+	size      int64  // in months or milliseconds
+	separator string // what comes before it, when it is not the first field
+}
+
+var (
+	monthUnits = []intervalUnit{{"YEAR", 12, ""}, {"MONTH", 1, "-"}}
+	clockUnits = []intervalUnit{{"DAY", 86_400_000, ""}, {"HOUR", 3_600_000, " "}, {"MINUTE", 60_000, ":"}, {"SECOND", 1000, ":"}}
+	unitRuns   = [][]intervalUnit{
+		monthUnits, clockUnits, {{"QUARTER", 3, ""}}, {{"WEEK", 7 * 86_400_000, ""}}, {{"MILLISECOND", 1, ""}},
+	}
+)
+
+// intervalFields returns the units from one to another, and whether they count months.
+func intervalFields(from, to string) (fields []intervalUnit, months bool) {
+	for _, run := range unitRuns {
+		for i := range run {
+			for j := i; j < len(run); j++ {
+				if run[i].name == from && run[j].name == to {
+					return run[i : j+1], from == "YEAR" || from == "QUARTER" || from == "MONTH"
+				}
+			}
+		}
+	}
+	return nil, false
+}
+
+// Interval reads INTERVAL 'text' from TO to, as in ("1 02:03", "DAY", "MINUTE"). to is "" for a
+// single unit. Units may be plural, and the text may have a sign.
+func Interval(span diag.Span, text, from, to string) (*Expr, error) {
+	unit := func(name string) string { return strings.TrimSuffix(strings.ToUpper(name), "S") }
+	qualifier := unit(from)
+	if to == "" {
+		to = from
+	} else {
+		qualifier += " TO " + unit(to)
+	}
+	fields, months := intervalFields(unit(from), unit(to))
+	if fields == nil {
+		return nil, diag.Errorf(span, "an interval cannot be in %s", qualifier).
+			Hintf("use YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE or SECOND, or a range such as DAY TO SECOND")
+	}
+	total, ok := intervalValue(strings.TrimSpace(text), fields)
+	switch {
+	case !ok || months && total != int64(int32(total)):
+		example := "1"
+		for _, field := range fields[1:] {
+			example += field.separator + "02"
+		}
+		return nil, diag.Errorf(span, "'%s' is not a valid INTERVAL %s", text, qualifier).Hintf("write it like '%s'", example)
+	case months:
+		return Fixed(span, types.Of(types.IntervalYearMonth), int32(total)), nil
+	}
+	return Fixed(span, types.Of(types.IntervalDayTime), total), nil
+}
+
+func intervalValue(text string, fields []intervalUnit) (total int64, ok bool) {
+	sign := int64(1)
+	if rest, negative := strings.CutPrefix(text, "-"); negative {
+		sign, text = -1, rest
+	} else {
+		text = strings.TrimPrefix(text, "+")
+	}
+	if whole, fraction, found := strings.Cut(text, "."); found && fields[len(fields)-1].name == "SECOND" {
+		if strings.Trim(fraction, "0123456789") != "" {
+			return 0, false
+		}
+		total, _ = strconv.ParseInt((fraction + "000")[:3], 10, 64) // digits, as just checked
+		text = whole
+	}
+	for i := len(fields) - 1; i >= 0; i-- {
+		digits, limit := text, int64(math.MaxInt32)
+		if i > 0 {
+			at := strings.LastIndex(text, fields[i].separator)
+			if at < 0 {
+				return 0, false
+			}
+			text, digits, limit = text[:at], text[at+1:], fields[i-1].size/fields[i].size-1
+		}
+		n, err := strconv.ParseUint(digits, 10, 63)
+		if err != nil || int64(n) > limit {
+			return 0, false
+		}
+		total += int64(n) * fields[i].size
+	}
+	return sign * total, true
+}
