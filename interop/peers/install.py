@@ -13,18 +13,13 @@ KAFKA = "4.4.0"
 SEAWEEDFS = "4.18"
 ICEBERG = "1.12.0"
 SPARK = "4.1.4"
-HADOOP = "3.4.2"
+HADOOP = "3.4.2"  # The one that Spark ships with.
 # The newest Flink for which both the Kafka connector and the Iceberg runtime can be had.
 FLINK = "2.1.3"
 FLINK_KAFKA = "5.0.0-2.1"
 FLINK_ICEBERG = "1.11.0"
 
 _LOGGING = ("org.slf4j:slf4j-api:2.0.17", "org.slf4j:slf4j-simple:2.0.17")
-_HADOOP = (
-    f"org.apache.hadoop:hadoop-client-api:{HADOOP}",
-    f"org.apache.hadoop:hadoop-client-runtime:{HADOOP}",
-)
-_AWS_BUNDLE = f"org.apache.iceberg:iceberg-aws-bundle:{ICEBERG}"
 _SQLITE = "org.xerial:sqlite-jdbc:3.53.4.0"
 
 
@@ -46,7 +41,7 @@ def rest_catalog() -> Path:
         f"org.apache.iceberg:iceberg-core:{ICEBERG}:tests",
         f"org.apache.iceberg:iceberg-aws:{ICEBERG}",
         "org.eclipse.jetty.ee10:jetty-ee10-servlet:12.1.15",
-        _AWS_BUNDLE,
+        f"org.apache.iceberg:iceberg-aws-bundle:{ICEBERG}",
         _SQLITE,
         *_LOGGING,
     )
@@ -70,8 +65,12 @@ def spark() -> Path:
 
 def spark_jars() -> Path:
     """Returns the folder of the jars that let Spark read Iceberg, on S3 too."""
-    runtime = f"org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:{ICEBERG}"
-    return _maven("spark-jars", runtime, _AWS_BUNDLE, _SQLITE, transitive=False)
+    return _maven(
+        "spark-jars",
+        f"org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:{ICEBERG}",
+        f"org.apache.hadoop:hadoop-aws:{HADOOP}",
+        _SQLITE,
+    )
 
 
 def flink() -> list[Path]:
@@ -80,7 +79,8 @@ def flink() -> list[Path]:
         "flink-connectors",
         f"org.apache.flink:flink-connector-kafka:{FLINK_KAFKA}",
         f"org.apache.iceberg:iceberg-flink-runtime-2.1:{FLINK_ICEBERG}",
-        *_HADOOP,
+        f"org.apache.hadoop:hadoop-client-api:{HADOOP}",
+        f"org.apache.hadoop:hadoop-client-runtime:{HADOOP}",
     )
     return [_pypi("flink", f"apache-flink-libraries=={FLINK}") / "pyflink" / "lib", connectors]
 
@@ -92,14 +92,12 @@ def _pypi(name: str, requirement: str) -> Path:
     return _once(name, requirement, create)
 
 
-def _maven(name: str, *artifacts: str, transitive: bool = True) -> Path:
-    """Copies artifacts, each GROUP:NAME:VERSION[:CLASSIFIER], into one folder."""
+def _maven(name: str, *artifacts: str) -> Path:
+    """Copies artifacts, each GROUP:NAME:VERSION[:CLASSIFIER], and what they need into a folder."""
     tags = ("groupId", "artifactId", "version", "classifier")
-    exclude_all = "<exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>"
     dependencies = "".join(
         "<dependency>"
         + "".join(f"<{t}>{v}</{t}>" for t, v in zip(tags, artifact.split(":"), strict=False))
-        + ("" if transitive else f"<exclusions>{exclude_all}</exclusions>")
         + "</dependency>"
         for artifact in artifacts
     )

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, OffsetSpec
-from confluent_kafka.cimpl import NewTopic
+from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
+from confluent_kafka.cimpl import NewPartitions, NewTopic
 
 from peers import install
 from peers.process import HOST, Child, free_ports, java, listening, spawn
@@ -42,6 +42,11 @@ class Kafka:
         self.admin.create_topics([NewTopic(topic, partitions)])[topic].result()
         self.child.wait_until(f"{topic} had leaders", lambda: self._leads(topic, partitions))
 
+    def grow_topic(self, topic: str, partitions: int) -> None:
+        """Raises the topic's number of partitions, and waits until each has a leader."""
+        self.admin.create_partitions([NewPartitions(topic, partitions)])[topic].result()
+        self.child.wait_until(f"{topic} had leaders", lambda: self._leads(topic, partitions))
+
     def delete_topic(self, topic: str) -> None:
         """Deletes the topic, and waits until it is gone."""
         self.admin.delete_topics([topic])[topic].result()
@@ -72,8 +77,8 @@ class Kafka:
     def end_offsets(self, topic: str, partitions: int | None = None) -> dict[int, int]:
         """Returns the end offset of each of the topic's partitions."""
         numbers = range(partitions or self._partitions(topic))
-        request = {TopicPartition(topic, p): OffsetSpec.latest() for p in numbers}
-        replies = self.admin.list_offsets(request)
+        latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
+        replies = self.admin.list_offsets({TopicPartition(topic, p): latest for p in numbers})
         return {p.partition: reply.result().offset for p, reply in replies.items()}
 
     def group_offsets(self, group: str) -> dict[int, int]:
@@ -105,7 +110,7 @@ def start(folder: Path) -> Iterator[Kafka]:
         users = [f"--add-scram={m}=[name={USER},password={PASSWORD}]" for m in SCRAM_MECHANISMS]
         tool = ["kafka.tools.StorageTool", "format", "-t", _CLUSTER_ID, "-c", str(config)]
         _quietly([*jvm, *tool, *users], folder)
-    with spawn([*jvm, "kafka.Kafka", config], folder / "kafka.log") as child:
+    with spawn([*jvm, "kafka.Kafka", config], folder / "kafka.log", grace=60) as child:
         child.wait_until("Kafka listened", lambda: listening(plain) and listening(secure))
         address = f"{HOST}:{plain}"
         admin = AdminClient({"bootstrap.servers": address, "log_level": 0})

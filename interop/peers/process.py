@@ -4,9 +4,11 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 HOST = "127.0.0.1"
 
@@ -26,10 +28,14 @@ def listening(port: int) -> bool:
         return probe.connect_ex((HOST, port)) == 0
 
 
-def java(*jar_folders: Path) -> list[str]:
-    """Returns the start of a command that runs Java over every jar in the folders."""
-    classpath = ":".join(f"{folder}/*" for folder in jar_folders)
-    return ["java", "-Djava.net.preferIPv4Stack=true", "-cp", classpath]
+def classpath(*folders: Path) -> str:
+    """Returns a class path of the classes and the jars in the folders."""
+    return ":".join(f"{folder}:{folder}/*" for folder in folders)
+
+
+def java(*folders: Path) -> list[str]:
+    """Returns the start of a command that runs Java with the folders as its class path."""
+    return ["java", "-Djava.net.preferIPv4Stack=true", "-cp", classpath(*folders)]
 
 
 def interrupt_on_sigterm() -> None:
@@ -52,7 +58,7 @@ class Child:
         """Polls `ready`, and fails if the process ends or time runs out first."""
         deadline = time.monotonic() + timeout
         while not ready():
-            if (status := self.process.poll()) is not None:
+            if (status := self.process.poll()) is not None and not ready():
                 raise RuntimeError(f"exit status {status} before {what}; {self.tail()}")
             if time.monotonic() > deadline:
                 raise TimeoutError(f"{timeout} s passed before {what}; {self.tail()}")
@@ -60,17 +66,34 @@ class Child:
 
 
 @contextmanager
-def spawn(
-    command: Sequence[str | Path], log: Path, env: Mapping[str, str] | None = None
-) -> Iterator[Child]:
-    """Runs the command in the log's folder, and kills it at the end of the block."""
+def spawn(command: Sequence[str | Path], log: Path, grace: float = 0) -> Iterator[Child]:
+    """Runs the command in the log's folder until the end of the block.
+
+    Then it has `grace` seconds to heed SIGTERM before it is killed, with its children.
+    """
     with (
         log.open("wb") as out,
         subprocess.Popen(
-            command, cwd=log.parent, env=env, stdin=subprocess.DEVNULL, stdout=out, stderr=out
+            command, cwd=log.parent, stdin=subprocess.DEVNULL, stdout=out, stderr=out
         ) as process,
     ):
         try:
             yield Child(process, log)
         finally:
-            process.kill()
+            _stop(process, grace)
+
+
+def _stop(process: Process, grace: float) -> None:
+    if process.poll() is not None:
+        return
+    descendants = psutil.Process(process.pid).children(recursive=True)
+    try:
+        if grace:
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(grace)
+    finally:
+        process.kill()
+        for descendant in descendants:
+            with suppress(psutil.NoSuchProcess):
+                descendant.kill()
