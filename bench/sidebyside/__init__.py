@@ -1,0 +1,1 @@
+"""Measures Frazil beside Flink and DuckDB, on the same records."""
