@@ -59,7 +59,8 @@ func (b batch) check() error {
 	if magic := b[atMagic]; magic != 2 {
 		return fmt.Errorf("the records at offset %d are in message format %d; only format 2, of Kafka 0.11 and later, is supported", b.first(), magic)
 	}
-	if b.size() < headerBytes || b.count() < 0 || crc32.Checksum(b[atAttributes:b.size()], castagnoli) != uint32(b.int32(atCRC)) {
+	if b.size() < headerBytes || b.count() < 0 || int64(b.count()) > b.next()-b.first() ||
+		crc32.Checksum(b[atAttributes:b.size()], castagnoli) != uint32(b.int32(atCRC)) {
 		return b.corrupt()
 	}
 	return nil

@@ -20,7 +20,6 @@ func TestPositionLostAtOpen(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, 1)
 	f.defaults["properties.auto.offset.reset"] = "earliest"
-	f.defaults["properties.default.api.timeout.ms"] = "2000"
 	f.produce(0, "a", "b", "c")
 	id := f.open(nil, nil).positions["t"].ID
 	resume := func(f *fixture, options settings, offsets map[int32]int64) error {
@@ -122,6 +121,20 @@ func TestOutageIsRetriedWithOneWarning(t *testing.T) {
 	if wantRows(t, s.take(1), "a"); f.log.count("trying again") != 1 {
 		t.Fatalf("%d warnings", f.log.count("trying again"))
 	}
+}
+
+func TestLastingRefusalIsRetriedWithAWarning(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, 2, kfake.NumBrokers(1))
+	fault := f.cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Partitions: []int32{0}, Err: kerr.KafkaStorageError, Count: -1})
+	f.produce(0, "a")
+	f.produce(1, "b")
+	s := f.open(bounded(nil), nil)
+	wantRows(t, s.take(1), "b")
+	for f.log.count("partition 0: KAFKA_STORAGE_ERROR") == 0 && sleep(t.Context(), 10*time.Millisecond) {
+	}
+	fault.Remove()
+	wantRows(t, s.all(), "a")
 }
 
 func TestReadIsDenied(t *testing.T) {

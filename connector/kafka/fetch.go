@@ -19,7 +19,7 @@ const (
 	// maxResponseBytes limits a response, though a broker always sends at least one whole batch.
 	maxResponseBytes = 4 << 20
 	// minPartitionBytes keeps runs long enough to be cheap when there are many partitions.
-	minPartitionBytes = 128 << 10
+	minPartitionBytes = 256 << 10
 	// tailInterval spaces the requests at the end of the logs, so that each brings many records.
 	tailInterval = 25 * time.Millisecond
 )
@@ -82,6 +82,7 @@ func (f *fetcher) advance(broker int32, leases []lease, maxBytes int32) (pieces 
 		}
 		result := results[key]
 		if result == nil {
+			behind = behind || l.backlog
 			continue
 		}
 		if err := kerr.ErrorForCode(result.ErrorCode); err != nil {
@@ -104,7 +105,8 @@ func (f *fetcher) advance(broker int32, leases []lease, maxBytes int32) (pieces 
 			l.served, l.trusted = f.turn.Add(1), l.leader.epoch
 			pieces = append(pieces, piece{partition: l.partition, batches: batches, from: from, next: l.next, last: l.finished()})
 		}
-		behind = behind || l.next < min(readable, l.end)
+		l.backlog = l.next < min(readable, l.end) && !owed
+		behind = behind || l.backlog
 	}
 	return pieces, behind && len(pieces) > 0, nil
 }
@@ -197,18 +199,24 @@ func (f *fetcher) newFetchRequest(leases []lease, maxBytes int32) kmsg.Request {
 	request.MinBytes, request.MaxBytes = f.cluster.minBytes, max(maxBytes, 1)
 	request.IsolationLevel = f.cluster.isolation
 	share := max(int(maxBytes)/len(leases), minPartitionBytes)
-	partitions := make([]kmsg.FetchRequestTopicPartition, len(leases))
-	first := 0
-	for i, l := range leases {
-		p := &partitions[i]
-		p.Default()
+	room := 2 * int(request.MaxBytes)
+	for _, l := range leases {
+		p := kmsg.NewFetchRequestTopicPartition()
 		p.Partition, p.CurrentLeaderEpoch, p.FetchOffset = l.split.Partition, l.leader.epoch, l.next
 		// A broker cuts the last batch short at the limit, so a limit of few batches wastes much.
 		p.PartitionMaxBytes = int32(max(1, min(max(share, 8*l.batchBytes), int(f.cluster.partitionMaxBytes))))
-		if i+1 == len(leases) || leases[i+1].split.Stream != l.split.Stream {
-			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: l.split.Stream, TopicID: l.topicID, Partitions: partitions[first : i+1]})
-			first = i + 1
+		// A broker looks into every log that it is asked for, even once the response is full.
+		if l.backlog {
+			if room <= 0 {
+				continue
+			}
+			room -= int(p.PartitionMaxBytes)
 		}
+		if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != l.split.Stream {
+			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: l.split.Stream, TopicID: l.topicID})
+		}
+		t := &request.Topics[len(request.Topics)-1]
+		t.Partitions = append(t.Partitions, p)
 	}
 	if slices.ContainsFunc(leases, func(l lease) bool { return l.topicID == [16]byte{} }) {
 		return fetchByName{request}

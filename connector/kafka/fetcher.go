@@ -30,9 +30,10 @@ type partition struct {
 	// expansion is how many times larger the last compressed batches became, or 0 before the first.
 	expansion atomic.Int64
 
-	// fetcher.mu guards these two.
-	leader leader // its broker is noBroker after a failure, until the next metadata
-	taken  bool
+	// fetcher.mu guards these three.
+	leader       leader // its broker is noBroker after a failure, until the next metadata
+	failingSince time.Time
+	taken        bool
 
 	// The rest belongs to the broker loop that has taken the partition.
 	cursor
@@ -48,6 +49,8 @@ type cursor struct {
 	trusted int32
 	// batchBytes is the size of the largest batch in the last response that had any.
 	batchBytes int
+	// backlog is set if the broker has more records to give at once.
+	backlog bool
 	// served orders the partitions by when they last got records.
 	served int64
 	// failure is why the last request failed, if it did.
@@ -162,7 +165,10 @@ func (f *fetcher) release(leases []lease) {
 			case f.stale <- struct{}{}:
 			default:
 			}
-		} else if l.partition.leader.broker != l.leader.broker {
+			continue
+		}
+		l.failingSince = time.Time{}
+		if l.partition.leader.broker != l.leader.broker {
 			f.changed.Broadcast()
 		}
 	}
@@ -178,28 +184,22 @@ func (f *fetcher) followMetadata() {
 		discovery = time.Tick(f.scan.discovery)
 	}
 	missing := map[*partition]time.Time{}
-	backoff, last := minBackoff, time.Time{}
-	for settled := true; ; {
+	for settled := true; f.ctx.Err() == nil; {
 		if settled {
 			select {
 			case <-f.stale:
 			case <-discovery:
 			case <-f.ctx.Done():
-				return
 			}
 		}
-		if time.Since(last) > 2*maxBackoff {
-			backoff = minBackoff
-		}
-		trouble := f.trouble()
-		if trouble != nil || !settled {
-			if !sleep(f.ctx, backoff) {
-				return
-			}
+		if lasted, cause := f.trouble(); cause != nil {
 			// Leaders move all the time, so only a failure that lasts is worth a warning.
-			if backoff, last = min(2*backoff, maxBackoff), time.Now(); backoff > 4*minBackoff && trouble != nil {
-				f.warn(trouble)
+			if lasted > time.Second {
+				f.warn(cause)
 			}
+			sleep(f.ctx, min(max(lasted, minBackoff), maxBackoff))
+		} else if !settled {
+			sleep(f.ctx, maxBackoff/2)
 		}
 		topics, err := f.cluster.describe(f.ctx, f.scan.subscription)
 		if err != nil {
@@ -209,16 +209,26 @@ func (f *fetcher) followMetadata() {
 	}
 }
 
-// trouble returns why some partition has no leader, or nil if all have one.
-func (f *fetcher) trouble() error {
+// trouble returns the oldest failure that leaves a partition with no leader, if there is one.
+func (f *fetcher) trouble() (lasted time.Duration, cause error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	var oldest *partition
 	for _, p := range f.partitions {
-		if !p.taken && p.waiting() {
-			return fmt.Errorf("%s: %w", describeSplit(p.split), cmp.Or[error](p.failure, kerr.LeaderNotAvailable))
+		if p.taken || !p.waiting() {
+			continue
+		}
+		if p.failingSince.IsZero() {
+			p.failingSince = time.Now()
+		}
+		if oldest == nil || p.failingSince.Before(oldest.failingSince) {
+			oldest = p
 		}
 	}
-	return nil
+	if oldest == nil {
+		return 0, nil
+	}
+	return time.Since(oldest.failingSince), fmt.Errorf("%s: %w", describeSplit(oldest.split), cmp.Or[error](oldest.failure, kerr.LeaderNotAvailable))
 }
 
 // warn is called by followMetadata alone.

@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"encoding/binary"
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -118,50 +117,64 @@ func (r *records) parse(detailed bool) error {
 	return nil
 }
 
+// parseSpan is the only code that runs for every record, so its common path makes no call.
 func (r *records) parseSpan(s span, detailed bool) (ok bool) {
 	body, values, at := s.body, r.values, 0
-	first := s.batch.first()
-	from, next := r.run.from-first, r.run.next-first
+	from, next := r.run.from-s.batch.first(), r.run.next-s.batch.first()
 	for range s.count {
-		length, i := varint(body, at)
-		if length < 0 || length > int64(len(body)-i) {
+		length, fields := varint(body, at)
+		if length < 0 || length > int64(len(body)-fields) {
 			return false
 		}
-		at = i + int(length)
-		millisDelta, i := varint(body, i+1) // after the attributes, which are unused
-		offsetDelta, i := varint(body, i)
-		key, i := nullableBytes(body, i)
-		value, i := nullableBytes(body, i)
-		if i >= at {
+		at = fields + int(length)
+		record := body[:at]
+		_, i := varint(record, fields+1) // the attributes and the timestamp
+		offsetDelta, i := varint(record, i)
+		keyLength, i := varint(record, i)
+		valueLength, i := varint(record, i+int(min(max(keyLength, 0), length)))
+		if max(valueLength, 0) >= int64(at-i) {
 			return false
 		}
 		if offsetDelta < from || offsetDelta >= next {
 			continue
 		}
-		values = append(values, value)
-		if detailed {
-			d := detail{first + offsetDelta, s.batch.int64(atFirstTimestamp) + millisDelta, s.batch.int32(atLeaderEpoch), s.batch.has(logAppendTimeBit), body[i:at]}
-			if d.logAppendTime {
-				d.millis = s.batch.int64(atMaxTimestamp)
-			}
-			r.details, r.keys = append(r.details, d), append(r.keys, key)
+		var value []byte
+		if valueLength >= 0 {
+			value = record[i : i+int(valueLength) : i+int(valueLength)]
+		}
+		if values = append(values, value); detailed {
+			r.addDetail(s.batch, record[fields+1:])
 		}
 	}
 	r.values = values
 	return at == len(body)
 }
 
+// addDetail takes a record that parseSpan has checked, from its timestamp on.
+func (r *records) addDetail(b batch, record []byte) {
+	millisDelta, i := varint(record, 0)
+	offsetDelta, i := varint(record, i)
+	key, i := nullableBytes(record, i)
+	_, i = nullableBytes(record, i)
+	d := detail{b.first() + offsetDelta, b.int64(atFirstTimestamp) + millisDelta, b.int32(atLeaderEpoch), b.has(logAppendTimeBit), record[i:]}
+	if d.logAppendTime {
+		d.millis = b.int64(atMaxTimestamp)
+	}
+	r.details, r.keys = append(r.details, d), append(r.keys, key)
+}
+
 // varint returns the zigzag number at b[at:], and the place after it. If there is none, that place
-// is past the end of b, so a run of reads needs only one check.
+// is past the end of b, so a run of reads needs only one check. Unlike binary.Varint, it is inlined.
 func varint(b []byte, at int) (int64, int) {
-	if at >= len(b) {
-		return 0, len(b) + 1
+	var bits uint64
+	for shift := uint(0); uint(at) < uint(len(b)); shift += 7 {
+		c := b[at]
+		bits |= uint64(c&0x7f) << (shift & 63)
+		if at++; c < 0x80 {
+			return int64(bits>>1) ^ -int64(bits&1), at
+		}
 	}
-	value, n := binary.Varint(b[at:])
-	if n <= 0 {
-		return 0, len(b) + 1
-	}
-	return value, at + n
+	return 0, len(b) + 1
 }
 
 // nullableBytes is like varint, for bytes that follow their length.

@@ -62,7 +62,7 @@ func (c *credential) pem() string { return pemText("CERTIFICATE", c.cert.Raw) }
 // connect opens the fixture's table with properties, given as keys and values in turn.
 func (f *fixture) connect(properties ...string) error {
 	f.Helper()
-	options := settings{"properties.default.api.timeout.ms": "1000"}
+	options := settings{}
 	for i := 0; i < len(properties); i += 2 {
 		options["properties."+properties[i]] = properties[i+1]
 	}
@@ -71,6 +71,12 @@ func (f *fixture) connect(properties ...string) error {
 		f.Fatalf("a secret was shown: %v", err)
 	}
 	return err
+}
+
+// giveUpSoon shortens the failures in which the broker only hangs up, as those are retried.
+func (f *fixture) giveUpSoon() *fixture {
+	f.defaults["properties.default.api.timeout.ms"] = "200"
+	return f
 }
 
 func TestSASL(t *testing.T) {
@@ -87,7 +93,8 @@ func TestSASL(t *testing.T) {
 				return f.connect("security.protocol", "sasl_plaintext", "sasl.mechanism", mechanism, "sasl.jaas.config", module+options)
 			}
 			check(t, login(`username=me password="hush \"a\" \\b;'c'";`))
-			wantError(t, login(`username="me" password="hush";`), "SASL", "password")
+			f.giveUpSoon()
+			wantError(t, login(`username="me" password="hush";`), "over SASL_PLAINTEXT")
 			wantError(t, login(`username="me" password="hush;`), "unclosed quote")
 			wantError(t, f.connect(), "security.protocol")
 		})
@@ -164,6 +171,7 @@ func TestStores(t *testing.T) {
 	} {
 		check(t, f.connect(append(properties, goodTrust...)...))
 	}
+	f.giveUpSoon()
 	for want, properties := range map[string][]string{
 		"password is wrong":       {trust + "location", jks, trust + "password", "hush"},
 		"password incorrect":      {trust + "location", trustP12, trust + "password", "hush"},
@@ -189,6 +197,6 @@ func TestServerIsVerified(t *testing.T) {
 	check(t, f.connect(protocol, "SSL", trust, authority.pem(), identification, ""))
 	wantError(t, f.connect(protocol, "SSL", trust, stranger.pem(), identification, ""), "unknown authority")
 	wantError(t, f.connect(protocol, "SSL", identification, ""), "x509")
-	wantError(t, f.connect(), "security.protocol")
-	wantError(t, newFixture(t, 1).connect(protocol, "SSL"), "security.protocol")
+	wantError(t, f.giveUpSoon().connect(), "security.protocol")
+	wantError(t, newFixture(t, 1).giveUpSoon().connect(protocol, "SSL"), "security.protocol")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
@@ -19,9 +20,10 @@ type source struct {
 	client clientOptions
 	layout *layout
 
-	cluster *cluster // set by Start or Open
-	fetcher *fetcher // set by Open
-	claims  *claims  // set by Open
+	connecting sync.Mutex
+	cluster    *cluster // set by connect
+	fetcher    *fetcher // set by Open
+	claims     *claims  // set by Open
 }
 
 var _ connector.Acknowledger = (*source)(nil)
@@ -50,12 +52,20 @@ func (s *source) Subject() string {
 
 func (s *source) Bounded() bool { return s.scan.bounded() }
 
-// ask makes the client if there is none yet, and repeats an attempt through passing failures.
-func ask[T any](ctx context.Context, s *source, attempt func(context.Context) (T, error)) (result T, err error) {
+// connect makes the client, if there is none yet.
+func (s *source) connect() (err error) {
+	s.connecting.Lock()
+	defer s.connecting.Unlock()
 	if s.cluster == nil {
-		if s.cluster, err = newCluster(s.client, s.env.Workers); err != nil {
-			return result, err
-		}
+		s.cluster, err = newCluster(s.client, s.env.Workers)
+	}
+	return err
+}
+
+// ask repeats an attempt through passing failures.
+func ask[T any](ctx context.Context, s *source, attempt func(context.Context) (T, error)) (result T, err error) {
+	if err := s.connect(); err != nil {
+		return result, err
 	}
 	err = s.cluster.persist(ctx, func(ctx context.Context) (err error) {
 		result, err = attempt(ctx)
@@ -106,6 +116,9 @@ func (s *source) Acknowledge(ctx context.Context, done connector.Positions) erro
 	}
 	if len(commits) == 0 {
 		return nil
+	}
+	if err := s.connect(); err != nil {
+		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.client.startTimeout)
 	defer cancel()

@@ -186,10 +186,13 @@ func TestAcknowledge(t *testing.T) {
 	f := newFixture(t, 2)
 	f.produce(1, "a", "b")
 	for group, commit := range map[string]bool{"on": true, "off": false} {
-		s := f.open(bounded(settings{"properties.group.id": group, "properties.commit.offsets.on.checkpoint": fmt.Sprint(commit)}), nil)
+		options := bounded(settings{"properties.group.id": group, "properties.commit.offsets.on.checkpoint": fmt.Sprint(commit)})
+		s := f.open(options, nil)
 		s.all()
 		s.positions["other"] = connector.Stream{Offsets: map[int32]int64{0: 7}}
-		check(t, s.source.(connector.Acknowledger).Acknowledge(t.Context(), s.positions))
+		// Recovery may acknowledge before it opens the source.
+		unopened := must(f.newSource(options))
+		check(t, unopened.(connector.Acknowledger).Acknowledge(t.Context(), s.positions))
 		committed, _ := f.admin().FetchOffsets(t.Context(), group)
 		if offset, ok := committed.Lookup("t", 1); ok != commit || ok && offset.At != 2 {
 			t.Fatalf("group %s has %v", group, committed)
