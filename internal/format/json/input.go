@@ -1,0 +1,108 @@
+package json
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"unsafe"
+)
+
+const (
+	// terminator follows every record. The NULs end any token but a string, even after a
+	// backslash, and the quote ends a string; so no scan needs to test for the end.
+	terminator = "\x00\x00\"\x00"
+	// padding is how far past a record's end a scan may load, which is the terminator and then
+	// the longest comparison.
+	padding = len(terminator) + maxPrediction
+
+	eachByte = 0x0101010101010101
+	highBits = 0x80 * eachByte
+)
+
+// An input is a record with its terminator and padding, read without bounds checks. Every position
+// comes from a scan that stopped at or before the terminator's last byte.
+type input struct{ base unsafe.Pointer }
+
+// pad copies a record into buffer, and returns it as an input.
+func pad(buffer *[]byte, record []byte) input {
+	if len(*buffer) < len(record)+padding {
+		grown := slices.Grow(*buffer, len(record)+padding-len(*buffer))
+		*buffer = grown[:cap(grown)]
+	}
+	b := *buffer
+	copy(b, record)
+	*(*[len(terminator)]byte)(b[len(record):]) = [...]byte{0, 0, '"', 0}
+	return input{unsafe.Pointer(&b[0])}
+}
+
+func (in input) at(i int) byte { return *(*byte)(unsafe.Add(in.base, i)) }
+
+// word returns the eight bytes from i, the first in the lowest bits.
+func (in input) word(i int) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(in.base, i))[:])
+}
+
+func (in input) bytes(from, to int) []byte {
+	return unsafe.Slice((*byte)(unsafe.Add(in.base, from)), to-from)
+}
+
+// pastSpace returns the first position from i that is not white space.
+func (in input) pastSpace(i int) int {
+	for in.at(i) <= ' ' && isSpace(in.at(i)) {
+		i++
+	}
+	return i
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
+
+// The literals, as the low bytes of a word.
+const (
+	wordNull  = 'n' | 'u'<<8 | 'l'<<16 | 'l'<<24
+	wordTrue  = 't' | 'r'<<8 | 'u'<<16 | 'e'<<24
+	wordFalse = 'f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32
+)
+
+func (in input) isNull(i int) bool  { return uint32(in.word(i)) == wordNull }
+func (in input) isTrue(i int) bool  { return uint32(in.word(i)) == wordTrue }
+func (in input) isFalse(i int) bool { return in.word(i)&(1<<40-1) == wordFalse }
+
+// specials flags the quotes, backslashes and non-ASCII bytes of a word. Only the first flag is exact.
+func specials(word uint64) uint64 {
+	return ((word ^ '"'*eachByte - eachByte) | (word ^ '\\'*eachByte - eachByte) | word) & highBits
+}
+
+// delimiters flags the quotes and backslashes of a word. Only the first flag is exact.
+func delimiters(word uint64) uint64 {
+	return ((word ^ '"'*eachByte - eachByte) | (word ^ '\\'*eachByte - eachByte)) &^ word & highBits
+}
+
+// nonDigits flags the bytes of a word that are not digits. Only the first flag is exact.
+func nonDigits(word uint64) uint64 {
+	word ^= '0' * eachByte
+	return (word + 0x76*eachByte | word) & highBits
+}
+
+// firstFlag returns the index of the first flagged byte, or 8.
+func firstFlag(flags uint64) int { return bits.TrailingZeros64(flags) >> 3 }
+
+// firstBytes returns a mask for the first n bytes of a word, where n is below 8.
+func firstBytes(n int) uint64 { return 1<<(8*n&63) - 1 }
+
+// plainEnd returns the position of the first quote, backslash or non-ASCII byte from i.
+func (in input) plainEnd(i int) int {
+	for ; ; i += 8 {
+		if flags := specials(in.word(i)); flags != 0 {
+			return i + firstFlag(flags)
+		}
+	}
+}
+
+// digitsEnd returns the first position from i that holds no digit.
+func (in input) digitsEnd(i int) int {
+	for ; ; i += 8 {
+		if flags := nonDigits(in.word(i)); flags != 0 {
+			return i + firstFlag(flags)
+		}
+	}
+}
