@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -89,7 +90,26 @@ func ToSpec(schema *iceberg.Schema, partitions []Partition) (iceberg.PartitionSp
 		names = append(names, name)
 		options = append(options, iceberg.AddPartitionFieldBySourceID(source.ID, name, transform, schema, new(iceberg.PartitionDataIDStart+i)))
 	}
-	return iceberg.NewPartitionSpecOpts(options...)
+	spec, err := iceberg.NewPartitionSpecOpts(options...)
+	if err != nil {
+		return spec, err
+	}
+	return spec, CheckSpec(schema, spec)
+}
+
+// CheckSpec refuses a spec whose manifests cannot be written: iceberg-go gives all decimals one
+// Avro type name.
+func CheckSpec(schema *iceberg.Schema, spec iceberg.PartitionSpec) error {
+	var first *iceberg.NestedField
+	for _, field := range spec.PartitionType(schema).FieldList {
+		if _, decimal := field.Type.(iceberg.DecimalType); !decimal {
+			continue
+		}
+		if first = cmp.Or(first, &field); !first.Type.Equals(field.Type) {
+			return fmt.Errorf("partitioning by two different DECIMAL types (%s and %s) is not supported", first.Name, field.Name)
+		}
+	}
+	return nil
 }
 
 func findOutsideCollections(fields []iceberg.NestedField, path string) (iceberg.NestedField, bool) {
