@@ -41,7 +41,14 @@ func (a *assembler) assemble(r *records, chunk *connector.Chunk) {
 	}
 	if a.key != nil {
 		a.keyDecoder.Decode(r.keys, a.keys)
-		chunk.Ignored += a.keys.Ignored
+		// A format counts an empty record as skipped, but one with no key is kept when strict.
+		skipped := a.keys.Ignored
+		for i := 0; a.strict && skipped > 0 && i < len(r.keys); i++ {
+			if len(r.keys[i]) == 0 {
+				skipped--
+			}
+		}
+		chunk.Ignored += skipped
 	}
 	a.collectFaults(r)
 	a.own.Reset()

@@ -109,8 +109,7 @@ func TestOutageIsRetriedWithOneWarning(t *testing.T) {
 		}
 		return nil, nil, false
 	})
-	for f.log.count("trying again") == 0 && sleep(t.Context(), 10*time.Millisecond) {
-	}
+	f.log.await("trying again")
 	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
 	defer cancel()
 	if err := s.reader.Claim(ctx); !errors.Is(err, context.DeadlineExceeded) {
@@ -131,8 +130,7 @@ func TestLastingRefusalIsRetriedWithAWarning(t *testing.T) {
 	f.produce(1, "b")
 	s := f.open(bounded(nil), nil)
 	wantRows(t, s.take(1), "b")
-	for f.log.count("partition 0: KAFKA_STORAGE_ERROR") == 0 && sleep(t.Context(), 10*time.Millisecond) {
-	}
+	f.log.await("partition 0: KAFKA_STORAGE_ERROR")
 	fault.Remove()
 	wantRows(t, s.all(), "a")
 }

@@ -122,6 +122,12 @@ func (b *logBuffer) count(part string) int {
 	return strings.Count(b.text.String(), part)
 }
 
+func (b *logBuffer) await(part string) {
+	for b.count(part) == 0 {
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
 // A fixture is a table, and usually a cluster with the topic "t".
 type fixture struct {
 	testing.TB
@@ -210,6 +216,7 @@ type session struct {
 	positions connector.Positions
 	ended     map[connector.Split]bool
 	bad       []string
+	ignored   int
 }
 
 // tryOpen opens a source at some positions or, if they are nil, at its start.
@@ -269,6 +276,7 @@ func (s *session) accept(chunk *connector.Chunk) (rows []string) {
 	}
 	s.positions.Advance(chunk.Split, chunk.StreamID, chunk.Next)
 	s.ended[chunk.Split] = chunk.Last
+	s.ignored += chunk.Ignored
 	for _, bad := range chunk.Bad {
 		s.bad = append(s.bad, fmt.Sprintf("%s: %v", chunk.Records.Where(int(bad.Row)), bad.Err))
 	}

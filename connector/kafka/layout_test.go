@@ -6,6 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/frazil-dev/frazil/internal/format/json"
 	"github.com/frazil-dev/frazil/types"
 )
 
@@ -67,6 +68,23 @@ func TestKeys(t *testing.T) {
 	wantRows(t, f.open(options, nil).all(), append([]string{"A|v|B|0"}, rest...)...)
 	f.read.Row = stringRow("k_b")
 	wantRows(t, f.open(options, nil).all(), "B|0", "1|5", "3|5", "1|5", "3|5")
+}
+
+func TestJSONKeysAndValues(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, 1)
+	f.env.Formats["json"] = json.Format
+	f.row = stringRow("k_id", "v")
+	f.read.Row = f.row
+	f.send(f.client, keyed(`{"id":"1"}`, `{"v":"a"}`), keyed("", `{"v":"b"}`), keyed(`{"id":"3"}`, ""),
+		keyed(`{"id":"4"}`, `{"v`), keyed(`{"id`, `{"v":"e"}`))
+	s := f.open(bounded(settings{
+		"format": unset, "value.format": "json", "value.json.ignore-parse-errors": "true", "value.fields-include": "EXCEPT_KEY",
+		"key.format": "json", "key.json.fail-on-missing-field": "true", "key.fields": "k_id", "key.fields-prefix": "k_",
+	}), nil)
+	if wantRows(t, s.all(), "1|a", "NULL|b"); s.ignored != 2 || len(s.bad) != 1 {
+		t.Fatalf("%d ignored, and bad: %q", s.ignored, s.bad)
+	}
 }
 
 func TestValueWinsAColumnThatTheKeyHasToo(t *testing.T) {
