@@ -45,6 +45,9 @@ func (d *decoder) respell(dst []byte, c *column, i int) ([]byte, int) {
 		}
 		return append(dst, ']'), i
 	case first == '"':
+		if end := d.in.plainEnd(i + 1); d.in.at(end) == '"' && !hasControl(d.in.bytes(i, end)) {
+			return append(dst, d.in.bytes(i, end+1)...), end + 1
+		}
 		text, end := d.textAt(c, i)
 		return appendQuoted(dst, text, false), end
 	case first <= '9':
@@ -89,21 +92,29 @@ func (d *decoder) respellObject(dst []byte, c *column, i int) ([]byte, int) {
 // respellNumber keeps an integer, and passes any other number through a double. If strict, it also
 // keeps a number that the double would change.
 func (d *decoder) respellNumber(dst, text []byte, quote string) []byte {
-	if !bytes.ContainsAny(text, ".eE") {
+	if isInteger(text) {
 		if string(text) == "-0" {
 			return append(dst, '0')
 		}
 		return append(dst, text...)
 	}
 	f, err := strconv.ParseFloat(string(text), 64)
-	digits := significantDigits(text)
 	switch {
-	case d.strict && (err != nil || digits > 17 || f == 0 && digits > 0):
+	case d.strict && (err != nil || len(text) > 17 && significantDigits(text) > 17 || f == 0 && significantDigits(text) > 0):
 		return append(dst, text...)
 	case math.IsInf(f, 0):
 		return append(value.AppendDouble(append(dst, quote...), f), quote...)
 	}
 	return value.AppendDouble(dst, f)
+}
+
+func hasControl(text []byte) bool {
+	return slices.ContainsFunc(text, func(c byte) bool { return c < ' ' })
+}
+
+// isInteger reports whether a JSON number has neither point nor exponent.
+func isInteger(number []byte) bool {
+	return !slices.ContainsFunc(number, func(c byte) bool { return c == '.' || c > '9' })
 }
 
 func significantDigits(number []byte) int {

@@ -98,6 +98,22 @@ func (f *repeatFinder) lastOfEach(n int, keyAt func(int) []byte) []int {
 }
 
 func (f *repeatFinder) any(n int, keyAt func(int) []byte) bool {
+	if n <= 16 {
+		// Most small sets of keys differ in their lengths or their ends.
+		var seen [4]uint64
+		var clash uint64
+		for i := range n {
+			var h byte
+			if key := keyAt(i); len(key) > 0 {
+				h = byte(len(key))*67 + key[0]*19 + key[len(key)-1]
+			}
+			clash |= seen[h>>6] & (1 << (h & 63))
+			seen[h>>6] |= 1 << (h & 63)
+		}
+		if clash == 0 {
+			return false
+		}
+	}
 	size := 4 << bits.Len(uint(n))
 	f.table = append(f.table[:0], make([]int32, size)...)
 	for i := range n {

@@ -88,6 +88,8 @@ func readerFor(t types.Type) reader {
 		return readDecimal
 	case types.Char, types.VarChar:
 		return readString
+	case types.Date:
+		return readDate
 	case types.Timestamp, types.TimestampLTZ:
 		return readTimestamp
 	case types.Array:

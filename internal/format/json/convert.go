@@ -58,6 +58,17 @@ func readTimestamp(d *decoder, c *column, row, i int) int {
 	return readOther(d, c, row, i)
 }
 
+func readDate(d *decoder, c *column, row, i int) int {
+	// A date that parses has no quote or backslash, so this is all of the string.
+	if in, end := d.in, i+len(`"2006-01-02`); in.at(i) == '"' && in.at(end) == '"' {
+		if days, err := c.parser.Date(in.bytes(i+1, end)); err == nil {
+			*scalar.Slot[int32](c.data, row), c.nulls[row] = days, false
+			return end + 1
+		}
+	}
+	return readOther(d, c, row, i)
+}
+
 // readOther is the reader for whatever a column's own reader does not expect: null, white space,
 // a value of another kind, or a fault.
 func readOther(d *decoder, c *column, row, i int) int {
@@ -121,7 +132,7 @@ func (d *decoder) convert(c *column, row int, text []byte, quoted bool) error {
 		if d.strict || kind != types.Boolean {
 			return errNested
 		}
-	case !d.strict && text[0] <= '9' && bytes.ContainsAny(text, ".eE"):
+	case !d.strict && text[0] <= '9' && !isInteger(text):
 		if kind == types.Int || kind == types.BigInt || c.typ.IsInterval() {
 			return storeTruncated(c, row, text)
 		}

@@ -19,6 +19,9 @@ var (
 		"one record from each line; convert the file, such as with: jq -c 'if type == \"array\" then .[] end'")
 )
 
+// groupSize is about how many bytes of records are padded at once.
+const groupSize = 8 << 10
+
 var byteOrderMark = []byte("\ufeff")
 
 // A fault is why a scan or a reader failed.
@@ -42,8 +45,8 @@ type decoder struct {
 	// rows and ignored count for the batch so far.
 	rows, ignored int
 
-	// These buffers hold the record, an unescaped string, and an unescaped key with its padding.
-	record, text, name []byte
+	// These buffers hold the records, an unescaped string, and an unescaped key with its padding.
+	group, text, name []byte
 	// marks is a stack of positions, for objects that may turn out to repeat a key.
 	marks   []int
 	repeats repeatFinder
@@ -62,9 +65,21 @@ func (d *decoder) Decode(records [][]byte, out *format.Decoded) {
 	d.root.extend(len(records))
 	d.rows, d.ignored = 0, 0
 	origins, oneEach := out.Rows.Origins, true
+	var next input
+	copied := 0
 	for n, record := range records {
+		if n == copied {
+			var count int
+			next, count = d.copyGroup(records[n:])
+			copied += count
+		}
 		first, ignored := d.rows, d.ignored
-		if !d.decodeRecord(record) {
+		ok := len(record) <= format.MaxRecordSize
+		if ok {
+			d.in, next = next, next.following(len(record))
+			ok = d.decodeRecord(record)
+		}
+		if !ok {
 			d.root.discard(first, d.rows)
 			d.rows, d.ignored = first, ignored
 			if d.ignoreErrors {
@@ -84,9 +99,22 @@ func (d *decoder) Decode(records [][]byte, out *format.Decoded) {
 	out.Rows.Len, out.Rows.Origins, out.Ignored = d.rows, origins, d.ignored
 }
 
-// load makes a record the input, and returns the position of its first token.
-func (d *decoder) load(record []byte) int {
-	d.in = pad(&d.record, record)
+// copyGroup pads the first of records, and as many more as stay in the first-level cache. Copying
+// them together lets the processor wait for all their memory at once. A record that is too large
+// is a group by itself, and is not copied.
+func (d *decoder) copyGroup(records [][]byte) (first input, count int) {
+	size := len(records[0])
+	if size > format.MaxRecordSize {
+		return input{}, 1
+	}
+	for count = 1; count < len(records) && size+len(records[count]) < groupSize; count++ {
+		size += len(records[count]) + len(terminator)
+	}
+	return pad(&d.group, records[:count]...), count
+}
+
+// firstToken returns where the JSON starts in record, which is the input.
+func (d *decoder) firstToken(record []byte) int {
 	if d.in.at(0) == byteOrderMark[0] && bytes.HasPrefix(record, byteOrderMark) {
 		return d.in.pastSpace(len(byteOrderMark))
 	}
@@ -95,10 +123,7 @@ func (d *decoder) load(record []byte) int {
 
 // decodeRecord adds a record's rows, or records a fault and reports false.
 func (d *decoder) decodeRecord(record []byte) bool {
-	if len(record) > format.MaxRecordSize {
-		return false
-	}
-	i := d.load(record)
+	i := d.firstToken(record)
 	switch {
 	case d.in.at(i) == '[':
 		var more bool
@@ -149,7 +174,7 @@ func (d *decoder) explain(record []byte) error {
 	}
 	if c := d.fault.column; c == d.root {
 		return d.fault.cause
-	} else if c != nil && d.skip(d.load(record), 0) != failed {
+	} else if c != nil && d.skip(d.firstToken(record), 0) != failed {
 		// Had the JSON been malformed further on, as when cut short, that would be the real cause.
 		return fmt.Errorf("field %s (%s): %w", c.path, c.typ.Nullable(), d.fault.cause)
 	}
@@ -161,7 +186,8 @@ func (d *decoder) explain(record []byte) error {
 
 // Whole implements format.LineDecoder.
 func (d *decoder) Whole(line []byte) bool {
-	i := d.load(line)
+	d.in = pad(&d.group, line)
+	i := d.firstToken(line)
 	if d.in.at(i) != '{' && d.in.at(i) != '[' {
 		return false
 	}
@@ -175,7 +201,8 @@ func (d *decoder) CheckLayout(start []byte, complete bool) error {
 	if d.ignoreErrors && !d.strict {
 		return nil
 	}
-	i := d.load(start)
+	d.in = pad(&d.group, start)
+	i := d.firstToken(start)
 	if d.in.at(i) != '{' && d.in.at(i) != '[' {
 		return nil
 	}

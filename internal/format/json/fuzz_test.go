@@ -155,7 +155,7 @@ func TestRandomRecords(t *testing.T) {
 }
 
 func TestFloatsAreNearest(t *testing.T) {
-	r, c := rand.New(rand.NewPCG(3, 3)), newCodec(t, "s", "d DOUBLE, f FLOAT")
+	r, c := rand.New(rand.NewPCG(3, 3)), newCodec(t, "", "d DOUBLE, f FLOAT")
 	for range 100_000 {
 		// Numbers next to a power of two, or with few bits set, lie on or near the ties.
 		digits := fmt.Sprintf("%020d", [...]uint64{r.Uint64() >> r.IntN(64), 1<<r.IntN(64) + 1<<r.IntN(64) + r.Uint64N(2)}[r.IntN(2)])
@@ -164,6 +164,7 @@ func TestFloatsAreNearest(t *testing.T) {
 		if text == "" || text[0] == '.' {
 			text = "0" + text
 		}
+		text = pick(r, "", "-") + text + pick(r, "", fmt.Sprintf("e%+d", r.IntN(60)-30))
 		c.Decode([][]byte{[]byte(`{"d":` + text + `,"f":` + text + `}`)}, c.out)
 		double, _ := strconv.ParseFloat(text, 64)
 		float, _ := strconv.ParseFloat(text, 32)

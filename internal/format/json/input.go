@@ -11,9 +11,8 @@ const (
 	// terminator follows every record. The NULs end any token but a string, even after a
 	// backslash, and the quote ends a string; so no scan needs to test for the end.
 	terminator = "\x00\x00\"\x00"
-	// padding is how far past a record's end a scan may load, which is the terminator and then
-	// the longest comparison.
-	padding = len(terminator) + maxPrediction
+	// padding is how far past the terminator a scan may load.
+	padding = maxPrediction
 
 	eachByte = 0x0101010101010101
 	highBits = 0x80 * eachByte
@@ -23,16 +22,19 @@ const (
 // comes from a scan that stopped at or before the terminator's last byte.
 type input struct{ base unsafe.Pointer }
 
-// pad copies a record into buffer, and returns it as an input.
-func pad(buffer *[]byte, record []byte) input {
-	if len(*buffer) < len(record)+padding {
-		grown := slices.Grow(*buffer, len(record)+padding-len(*buffer))
-		*buffer = grown[:cap(grown)]
+// pad copies records into buffer, each with its terminator, and returns the first as an input.
+func pad(buffer *[]byte, records ...[]byte) input {
+	b := (*buffer)[:0]
+	for _, record := range records {
+		b = append(append(b, record...), terminator...)
 	}
-	b := *buffer
-	copy(b, record)
-	*(*[len(terminator)]byte)(b[len(record):]) = [...]byte{0, 0, '"', 0}
-	return input{unsafe.Pointer(&b[0])}
+	*buffer = slices.Grow(b, padding)
+	return input{unsafe.Pointer(unsafe.SliceData(*buffer))}
+}
+
+// following returns the input that was padded together with this one, and after it.
+func (in input) following(length int) input {
+	return input{unsafe.Add(in.base, length+len(terminator))}
 }
 
 func (in input) at(i int) byte { return *(*byte)(unsafe.Add(in.base, i)) }
@@ -85,6 +87,12 @@ func nonDigits(word uint64) uint64 {
 
 // firstFlag returns the index of the first flagged byte, or 8.
 func firstFlag(flags uint64) int { return bits.TrailingZeros64(flags) >> 3 }
+
+// firstOfTwo is firstFlag for two words in a row. It has no branch, as lengths are hard to predict.
+func firstOfTwo(first, second uint64) int {
+	n := firstFlag(first)
+	return n + firstFlag(second)&-(n>>3)
+}
 
 // firstBytes returns a mask for the first n bytes of a word, where n is below 8.
 func firstBytes(n int) uint64 { return 1<<(8*n&63) - 1 }

@@ -29,12 +29,11 @@ func (in input) digits(i int, n uint64) (uint64, int) {
 	}
 }
 
-// plainNumber reads a number with no exponent whose digits fit a uint64, as n / 10^scale.
-// The end is failed for anything else. Like all scans it leaves what follows to the caller.
+// plainNumber reads a number whose digits fit a uint64 and whose exponent has at most two, as
+// n / 10^scale. The end is failed for anything else.
 func (in input) plainNumber(start int) (n uint64, scale int, negative bool, end int) {
-	if negative = in.at(start) == '-'; negative {
-		start++
-	}
+	negative = in.at(start) == '-'
+	start += bit(negative)
 	n, end = in.digits(start, 0)
 	count := end - start
 	if count == 0 || in.at(start) == '0' && count > 1 {
@@ -49,19 +48,39 @@ func (in input) plainNumber(start int) (n uint64, scale int, negative bool, end 
 		}
 		scale = end - point - 1
 	}
-	if count+scale > maxDigits+1 || in.at(end)|0x20 == 'e' {
+	if count+scale > maxDigits+1 {
 		return 0, 0, false, failed
+	}
+	if in.at(end)|0x20 == 'e' {
+		sign, from := 1, end+1
+		if c := in.at(from); c == '+' || c == '-' {
+			sign, from = ','-int(c), from+1 // a comma lies between the two signs
+		}
+		var exponent uint64
+		if exponent, end = in.digits(from, 0); end == from || end > from+2 {
+			return 0, 0, false, failed
+		}
+		scale -= sign * int(exponent)
 	}
 	return n, scale, negative, end
 }
 
-func readInteger[T int8 | int16 | int32 | int64](d *decoder, c *column, row, i int) int {
-	in, start, sign := d.in, i, int64(1)
-	if in.at(i) == '-' {
-		start, sign = i+1, -1
+// bit and signed have no branch, as signs are hard to predict.
+func bit(b bool) (n int) {
+	if b {
+		n = 1
 	}
+	return n
+}
+
+func signed(n uint64, negative bool) int64 { return int64(n) * int64(1-2*bit(negative)) }
+
+func readInteger[T int8 | int16 | int32 | int64](d *decoder, c *column, row, i int) int {
+	in := d.in
+	negative := in.at(i) == '-'
+	start := i + bit(negative)
 	magnitude, end := in.digits(start, 0)
-	n, count := sign*int64(magnitude), end-start
+	n, count := signed(magnitude, negative), end-start
 	if count == 0 || count > maxDigits+1 || int64(magnitude) < 0 || int64(T(n)) != n ||
 		count > 1 && in.at(start) == '0' || in.at(end) == '.' || in.at(end)|0x20 == 'e' {
 		return readOther(d, c, row, i)
@@ -76,16 +95,17 @@ func readDecimal(d *decoder, c *column, row, i int) int {
 		quotes = 1
 	}
 	n, scale, negative, end := in.plainNumber(i + quotes)
-	if end == failed || int64(n) < 0 || quotes == 1 && in.at(end) != '"' || max(scale, c.typ.Scale) > maxDigits {
+	if end == failed || int64(n) < 0 || quotes == 1 && in.at(end) != '"' || scale < 0 || scale > maxDigits {
 		return readOther(d, c, row, i)
 	}
-	unscaled, fits := int64(n), false
-	if negative {
-		unscaled = -unscaled
-	}
-	if c.width == 8 {
+	unscaled, fits := signed(n, negative), false
+	switch up := c.typ.Scale - scale; {
+	case c.width == 8:
 		*scalar.Slot[int64](c.data, row), fits = value.RescaleShort(unscaled, scale, c.typ.Precision, c.typ.Scale)
-	} else {
+	case up >= 0 && up <= maxDigits:
+		*scalar.Slot[vec.Int128](c.data, row) = value.MulWide(unscaled, value.Pow10[up])
+		fits = int64(n) < value.Pow10[min(c.typ.Precision-up, maxDigits)]
+	default:
 		*scalar.Slot[vec.Int128](c.data, row), fits = value.Rescale(value.Widen(unscaled), scale, c.typ.Precision, c.typ.Scale)
 	}
 	if !fits {
@@ -99,29 +119,45 @@ func readDecimal(d *decoder, c *column, row, i int) int {
 // T holds every whole number.
 func readFloating[T float32 | float64](d *decoder, c *column, row, i int, exact uint64) int {
 	n, scale, negative, end := d.in.plainNumber(i)
-	if end == failed {
+	if end == failed || max(scale, -scale) >= len(powersOfFive) {
 		return readOther(d, c, row, i)
 	}
+	// The value is f * 2^twos. Each way to f rounds once: a wide result is cut to 62 bits or more,
+	// of which the last records whether anything was cut.
 	var f T
-	if divisor := powersOfTen[scale]; n < exact && divisor < exact {
-		f = T(int64(n)) / T(int64(divisor))
-	} else {
-		// Divide to 62 bits or more, and mark a remainder in the last, so that only the conversion rounds.
-		up, down := bits.LeadingZeros64(n), bits.LeadingZeros64(divisor)
+	twos := -scale
+	switch fives := powersOfFive[max(scale, -scale)]; {
+	case scale >= 0 && n < exact && fives < exact:
+		f = T(int64(n)) / T(int64(fives))
+	case scale >= 0:
+		up, down := bits.LeadingZeros64(n), bits.LeadingZeros64(fives)
 		n <<= up
-		quotient, remainder := bits.Div64(n>>2, n<<62, divisor<<down)
-		f = T(int64(quotient|min(remainder, 1))) * T(math.Float64frombits(uint64(1023+down-up-62)<<52))
+		quotient, remainder := bits.Div64(n>>2, n<<62, fives<<down)
+		f, twos = T(int64(quotient|min(remainder, 1))), twos+down-up-62
+	default:
+		high, low := bits.Mul64(n, fives)
+		cut := bits.Len64(high) + 1
+		f, twos = T(int64(high<<(64-cut)|low>>cut|min(low<<(64-cut), 1))), twos+cut
+		if high == 0 && int64(low) >= 0 {
+			f, twos = T(int64(low)), -scale
+		}
 	}
-	if negative {
-		f = -f
+	f = T(float64(f) * math.Float64frombits(uint64(bit(negative))<<63|uint64(1023+twos)<<52))
+	if scale < 0 && math.IsInf(float64(f), 0) {
+		return readOther(d, c, row, i)
 	}
 	*scalar.Slot[T](c.data, row), c.nulls[row] = f, false
 	return end
 }
 
-var powersOfTen = [...]uint64{
-	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
-}
+// powersOfFive holds those that fit an int64.
+var powersOfFive = func() (powers [28]uint64) {
+	powers[0] = 1
+	for i := 1; i < len(powers); i++ {
+		powers[i] = 5 * powers[i-1]
+	}
+	return powers
+}()
 
 func readFloat(d *decoder, c *column, row, i int) int {
 	return readFloating[float32](d, c, row, i, 1<<24)

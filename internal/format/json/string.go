@@ -3,10 +3,10 @@ package json
 import (
 	"encoding/binary"
 	"errors"
-	"math/bits"
 	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
 )
 
 var errSurrogate = errors.New("the string has half of a UTF-16 surrogate pair, which is no character")
@@ -145,65 +145,22 @@ func (d *decoder) textAt(c *column, i int) ([]byte, int) {
 	return d.text, i
 }
 
-func validUTF8(text []byte) bool { return utf8.Valid(text) }
-
-// repairUTF8 adds text to dst as Flink reads it. Flink checks only the shape of each sequence, so
-// it takes overlong forms and encoded surrogates; a surrogate without its partner becomes '?'.
-func repairUTF8(dst, text []byte) (_ []byte, ok bool) {
-	for len(text) > 0 {
-		r, size := looseRune(text)
-		if size == 0 {
-			return dst, false
-		}
-		if text = text[size:]; !utf8.ValidRune(r) {
-			low, size := looseRune(text)
-			if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
-				r, size = '?', 0
-			}
-			text = text[size:]
-		}
-		dst = utf8.AppendRune(dst, r)
-	}
-	return dst, true
-}
-
-// looseRune decodes a sequence that has the shape of UTF-8. The size is 0 if there is none.
-func looseRune(text []byte) (r rune, size int) {
-	if len(text) == 0 {
-		return 0, 0
-	}
-	switch size = bits.LeadingZeros8(^text[0]); {
-	case size == 0:
-		return rune(text[0]), 1
-	case size == 1 || size > 4 || size > len(text):
-		return 0, 0
-	}
-	r = rune(text[0] & (0x7f >> size))
-	for _, c := range text[1:size] {
-		if c&0xc0 != 0x80 {
-			return 0, 0
-		}
-		r = r<<6 | rune(c&0x3f)
-	}
-	return r, size
-}
-
-// readString copies a string a word at a time, for as long as it is plain ASCII.
+// readString copies a string two words at a time, for as long as it is plain ASCII.
 func readString(d *decoder, c *column, row, start int) int {
 	in := d.in
 	if in.at(start) != '"' {
 		return readOther(d, c, row, start)
 	}
-	data, n := c.data, c.size
-	for i := start + 1; n+8 <= len(data); i, n = i+8, n+8 {
-		word := in.word(i)
-		binary.LittleEndian.PutUint64(data[n:n+8], word)
-		if flags := specials(word); flags != 0 {
-			if i += firstFlag(flags); in.at(i) != '"' {
+	out := unsafe.Pointer(unsafe.SliceData(c.data))
+	for i, n := start+1, c.size; n+16 <= len(c.data); i, n = i+16, n+16 {
+		*(*[16]byte)(unsafe.Add(out, n)) = *(*[16]byte)(unsafe.Add(in.base, i))
+		if first, second := specials(in.word(i)), specials(in.word(i+8)); first|second != 0 {
+			length := firstOfTwo(first, second)
+			if in.at(i+length) != '"' {
 				break
 			}
-			c.endRow(row, n+firstFlag(flags))
-			return i + 1
+			c.endRow(row, n+length)
+			return i + length + 1
 		}
 	}
 	data, end := d.appendString(c.data[:c.size], c, start)

@@ -102,7 +102,7 @@ func (p *Parser) Store(data []byte, row int, text []byte) (err error) {
 	case types.Decimal:
 		return p.decimal(data, row, trim(text))
 	case types.Date:
-		*Slot[int32](data, row), err = p.date(text)
+		*Slot[int32](data, row), err = p.Date(text)
 	case types.Time:
 		*Slot[int64](data, row), err = p.time(text)
 	case types.Timestamp, types.TimestampLTZ:

@@ -36,7 +36,8 @@ type clock struct {
 	noSeconds bool
 }
 
-func (p *Parser) date(text []byte) (int32, error) {
+// Date reads a DATE as days since 1970.
+func (p *Parser) Date(text []byte) (int32, error) {
 	if p.rules.Strict {
 		text = trim(text)
 	}
@@ -150,7 +151,9 @@ func (p *Parser) offset(zone []byte, wall int64) (int64, error) {
 		}
 		return 0, nil
 	}
-	zone = bytes.TrimPrefix(zone, []byte(" "))
+	if zone[0] == ' ' {
+		zone = zone[1:]
+	}
 	if string(zone) == "UTC" || string(zone) == "Z" {
 		return 0, nil
 	}
