@@ -94,8 +94,19 @@ func firstOfTwo(first, second uint64) int {
 	return n + firstFlag(second)&-(n>>3)
 }
 
-// firstBytes returns a mask for the first n bytes of a word, where n is below 8.
-func firstBytes(n int) uint64 { return 1<<(8*n&63) - 1 }
+// prefixMasks selects the first n bytes of two words.
+var prefixMasks = func() (masks [17][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
+	}
+	return masks
+}()
+
+// upTo16 returns the two words at from, with zeros for any bytes from to on.
+func (in input) upTo16(from, to int) (first, second uint64) {
+	mask := &prefixMasks[min(to-from, 16)]
+	return in.word(from) & mask[0], in.word(from+8) & mask[1]
+}
 
 // plainEnd returns the position of the first quote, backslash or non-ASCII byte from i.
 func (in input) plainEnd(i int) int {

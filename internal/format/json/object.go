@@ -15,7 +15,7 @@ const (
 	maxUnwanted = 1024
 	// patience is how many misses in a row a prediction survives, so that a field that is missing
 	// now and then does not unseat it.
-	patience = 3
+	patience = 15
 )
 
 var (
@@ -42,35 +42,37 @@ func (p *prediction) learn(in input, from, to int, field *column) {
 		return
 	}
 	p.length, p.field, p.trust = to-from, field, patience
-	for w := range p.words {
-		p.masks[w] = 1<<(8*max(p.length-8*w, 0)) - 1
-		p.words[w] = in.word(from+8*w) & p.masks[w]
-	}
+	p.masks = prefixMasks[min(p.length, 16)]
+	p.words[0], p.words[1] = in.upTo16(from, to)
 	if p.length > 16 {
 		p.tail = append(p.tail[:0], in.bytes(from+16, to)...)
 	}
 }
 
-// A key is a field's name, prepared for look-up. Below 16 bytes, the length, first word and hash
-// together determine the name.
+// A key is a field's name, prepared for look-up.
 type key struct {
-	name       string
-	head, hash uint64
+	name string
+	// first and second hold the first 16 bytes of the name.
+	first, second, hash uint64
 }
 
 // hashSeed keeps records from choosing keys that collide.
 var hashSeed = rand.Uint64()
 
-func (in input) hashKey(from, to int) (head, hash uint64) {
-	const odd = 0x9e3779b97f4a7c15
-	hash = hashSeed
-	if to-from >= 8 {
-		head = in.word(from)
+func mix(a, b uint64) uint64 {
+	high, low := bits.Mul64(a^hashSeed, b^0x9e3779b97f4a7c15)
+	return high ^ low
+}
+
+// keyAt returns the key for the name between from and to, without the name.
+func (in input) keyAt(from, to int) key {
+	first, second := in.upTo16(from, to)
+	hash := mix(first, second)
+	for from += 16; from < to; from += 16 {
+		a, b := in.upTo16(from, to)
+		hash = mix(a, b^hash)
 	}
-	for ; to-from >= 8; from += 8 {
-		hash = bits.RotateLeft64((hash^in.word(from))*odd, 29)
-	}
-	return head, (hash ^ in.word(from)&firstBytes(to-from)) * odd
+	return key{first: first, second: second, hash: hash}
 }
 
 // An object finds the columns of a ROW by their keys.
@@ -90,12 +92,12 @@ type object struct {
 }
 
 func newObject(c *column) *object {
-	o := &object{first: noPrediction, table: make([]*column, 8), shift: 61, stranger: &column{after: noPrediction}}
+	o := &object{first: noPrediction, table: make([]*column, 16), shift: 60, stranger: &column{after: noPrediction}}
 	var buffer []byte
 	for i, child := range c.children {
 		name := c.typ.Fields[i].Name
-		head, hash := pad(&buffer, []byte(name)).hashKey(0, len(name))
-		child.key = key{name, head, hash}
+		child.key = pad(&buffer, []byte(name)).keyAt(0, len(name))
+		child.key.name = name
 		o.add(child)
 		if child.typ.NotNull {
 			o.required = append(o.required, child)
@@ -105,7 +107,7 @@ func newObject(c *column) *object {
 }
 
 func (o *object) add(field *column) {
-	if o.known++; 8*o.known > len(o.table) {
+	if o.known++; 16*o.known > len(o.table) {
 		old := o.table
 		o.table, o.shift = make([]*column, 2*len(old)), o.shift-1
 		for _, c := range slices.DeleteFunc(old, func(c *column) bool { return c == nil }) {
@@ -126,18 +128,18 @@ func (o *object) place(field *column) {
 // field returns the column of the ROW c for the name between from and to.
 func (c *column) field(in input, from, to int) *column {
 	o := c.object
-	head, hash := in.hashKey(from, to)
-	for slot := int(hash >> (o.shift & 63)); o.table[slot] != nil; slot = (slot + 1) & (len(o.table) - 1) {
-		if k := &o.table[slot].key; k.hash == hash && k.head == head && len(k.name) == to-from &&
-			(to-from < 16 || k.name == string(in.bytes(from, to))) {
+	wanted := in.keyAt(from, to)
+	for slot := int(wanted.hash >> (o.shift & 63)); o.table[slot] != nil; slot = (slot + 1) & (len(o.table) - 1) {
+		if k := &o.table[slot].key; k.first == wanted.first && k.second == wanted.second && len(k.name) == to-from &&
+			(to-from <= 16 || k.name == string(in.bytes(from, to))) {
 			return o.table[slot]
 		}
 	}
 	if o.known >= len(c.children)+maxUnwanted || to-from > maxPrediction {
 		return o.stranger
 	}
-	field := &column{after: noPrediction}
-	field.key = key{string(in.bytes(from, to)), head, hash}
+	wanted.name = string(in.bytes(from, to))
+	field := &column{after: noPrediction, key: wanted}
 	o.add(field)
 	return field
 }
@@ -161,7 +163,7 @@ func readRow(d *decoder, c *column, row, i int) int {
 		} else if in.at(i) == '}' {
 			i++
 			break
-		} else if field, i = d.findField(c, guess, i); field == nil {
+		} else if field, i = d.findUsual(c, guess, i); field == nil {
 			break
 		}
 		guess = &field.after
@@ -189,6 +191,28 @@ func readRow(d *decoder, c *column, row, i int) int {
 	}
 	c.nulls[row] = false
 	return i
+}
+
+// findUsual is findField with a short cut for what is usual: a comma, a known and short key, a
+// colon, and at most one space after each mark.
+func (d *decoder) findUsual(c *column, guess *prediction, from int) (*column, int) {
+	in, o := d.in, c.object
+	start := from + 2
+	if in.at(from+1) == ' ' {
+		start++
+	}
+	end := start + firstOfTwo(specials(in.word(start)), specials(in.word(start+8)))
+	first, second := in.upTo16(start, end)
+	field := o.table[mix(first, second)>>(o.shift&63)]
+	if field == nil || field.key.first != first || field.key.second != second || len(field.key.name) != end-start ||
+		in.at(from) != ',' || in.at(start-1) != '"' || uint16(in.word(end)) != '"'|':'<<8 || guess.trust <= 0 {
+		return d.findField(c, guess, from)
+	}
+	guess.trust--
+	if in.at(end+2) == ' ' {
+		return field, end + 3
+	}
+	return field, end + 2
 }
 
 // findField parses from the start of an object, or the end of a value, to the next value, which

@@ -54,15 +54,22 @@ func (d *decoder) skipObject(i, depth int) int {
 	if depth > MaxDepth {
 		return d.malformed(i, errDepth)
 	}
+	in := d.in
 	i, more := d.enter(i, '}')
 	for more {
-		if d.in.at(i) != '"' {
+		if in.at(i) != '"' {
 			return d.malformed(i, errKey)
 		}
-		if i = d.pastColon(d.skipString(i)); i == failed {
+		if end := in.plainEnd(i + 1); uint16(in.word(end)) == '"'|':'<<8 {
+			i = end + 2
+		} else if i = d.pastColon(d.skipString(i)); i == failed {
 			return failed
 		}
-		i, more = d.next(d.skip(i, depth), '}')
+		if i = d.skip(i, depth); i != failed && in.at(i) == ',' {
+			i = in.pastSpace(i + 1)
+		} else {
+			i, more = d.next(i, '}')
+		}
 	}
 	return i
 }
