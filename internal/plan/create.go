@@ -74,7 +74,8 @@ func (t *Table) addResultColumns(result types.Type, order []sql.Ident) error {
 	for _, f := range result.Fields {
 		c := Column{Name: f.Name, Span: t.Span, Type: f.Type}
 		if i := t.columnIndex(f.Name); i >= 0 {
-			c, t.Columns = t.Columns[i], slices.Delete(t.Columns, i, i+1)
+			c = t.Columns[i]
+			t.Columns = slices.Delete(t.Columns, i, i+1)
 		}
 		columns = append(columns, c)
 	}
