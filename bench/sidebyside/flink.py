@@ -42,14 +42,19 @@ _JVM = (
     "-XX:GCHeapFreeLimit=10",
     *(f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in ("lang", "nio", "util")),
 )
+_CORE_SITE = (
+    "<configuration><property><name>fs.file.impl</name><value>PlainFiles</value></property>"
+    "</configuration>"
+)
 _OUT_OF_MEMORY = 3  # The exit status that ExitOnOutOfMemoryError gives.
 
 
 def run(data: Input, scratch: Path, heap: int | None) -> list[Result]:
     """Measures Flink in each distribution mode that applies, and keeps that for `earlier`."""
-    runner = Path(__file__).with_name("FlinkJobs.java")
+    sources = Path(__file__).parent.glob("*.java")
     jars = classpath(*install.flink())
-    subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", scratch, runner], check=True)
+    subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", scratch, *sources], check=True)
+    (scratch / "core-site.xml").write_text(_CORE_SITE)
     results: list[Result] = []
     for mode in ("hash", "none") if data.partitioning else ("none",):
         if heap is None:
