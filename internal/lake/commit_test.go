@@ -112,7 +112,7 @@ func TestEveryPartitionType(t *testing.T) {
 		value string
 	}{
 		"a b": {types.Of(types.VarChar), `"x/y"`}, "1st": {types.Of(types.Boolean), `true`}, "día": {types.Of(types.Date), `"1969-12-31"`},
-		"d1": {types.DecimalOf(5, 2), `"-1.5"`}, "d2": {types.DecimalOf(5, 2), `"7.5"`}, "f": {types.Of(types.Double), `0.5`},
+		"d1": {types.DecimalOf(5, 2), `"-1.5"`}, "f": {types.Of(types.Double), `0.5`},
 		"b1": {types.Sized(types.Binary, 2), `"YWI="`}, "b2": {types.Sized(types.Binary, 2), `"Y2Q="`}, "none": {types.Of(types.BigInt), `null`},
 		"ts": {types.Of(types.TimestampLTZ), `"1969-01-02T03:04:05.000006Z"`}, "ns": {types.Sized(types.Timestamp, 9), `"2020-01-02T03:04:05.000000006"`},
 		"t": {types.Of(types.Time), `"01:02:03"`},

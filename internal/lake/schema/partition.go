@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -100,14 +99,14 @@ func ToSpec(schema *iceberg.Schema, partitions []Partition) (iceberg.PartitionSp
 // CheckSpec refuses a spec whose manifests cannot be written: iceberg-go gives all decimals one
 // Avro type name.
 func CheckSpec(schema *iceberg.Schema, spec iceberg.PartitionSpec) error {
-	var first *iceberg.NestedField
+	var decimals []string
 	for _, field := range spec.PartitionType(schema).FieldList {
-		if _, decimal := field.Type.(iceberg.DecimalType); !decimal {
-			continue
+		if _, ok := field.Type.(iceberg.DecimalType); ok {
+			decimals = append(decimals, field.Name)
 		}
-		if first = cmp.Or(first, &field); !first.Type.Equals(field.Type) {
-			return fmt.Errorf("partitioning by two different DECIMAL types (%s and %s) is not supported", first.Name, field.Name)
-		}
+	}
+	if len(decimals) > 1 {
+		return fmt.Errorf("more than one DECIMAL partition field (%s) is not supported", strings.Join(decimals, ", "))
 	}
 	return nil
 }
