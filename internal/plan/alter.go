@@ -75,13 +75,14 @@ func (p *Planner) AlterTable(old *Table, s *sql.AlterTable) (*Table, error) {
 func (t *Table) placeColumns(defs []sql.ColumnDef, add bool) error {
 	for _, def := range defs {
 		c, at := columnOf(def), len(t.Columns)
-		i, err := t.column(def.Name)
-		switch {
-		case add && err == nil:
+		if add && t.columnIndex(c.Name) >= 0 {
 			return diag.Errorf(c.Span, "table %s already has a column %s", t.Path.Name, c.Name)
-		case !add && err != nil:
-			return err
-		case !add:
+		}
+		if !add {
+			i, err := t.column(def.Name)
+			if err != nil {
+				return err
+			}
 			if clause := t.layoutUsing(c.Name); clause != "" && !c.Physical() {
 				return diag.Errorf(c.Span, "%s must stay a physical column, because %s uses it", c.Name, clause)
 			}
@@ -91,10 +92,11 @@ func (t *Table) placeColumns(defs []sql.ColumnDef, add bool) error {
 		if def.First {
 			at = 0
 		} else if def.After != nil {
-			if at, err = t.column(*def.After); err != nil {
+			after, err := t.column(*def.After)
+			if err != nil {
 				return err
 			}
-			at++
+			at = after + 1
 		}
 		t.Columns = slices.Insert(t.Columns, at, c)
 	}

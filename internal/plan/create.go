@@ -70,6 +70,9 @@ func distinct(ids []sql.Ident, verb string) error {
 
 // addResultColumns puts the columns of a query after those that only t has. Where both have one, t's type wins.
 func (t *Table) addResultColumns(result types.Type, order []sql.Ident) error {
+	if len(result.Fields) > sql.MaxColumns {
+		return diag.Errorf(t.Span, "the table has more than the limit of %d columns", sql.MaxColumns)
+	}
 	var columns []Column
 	for _, f := range result.Fields {
 		c := Column{Name: f.Name, Span: t.Span, Type: f.Type}

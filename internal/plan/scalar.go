@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/frazil-dev/frazil/internal/diag"
@@ -119,10 +120,27 @@ func (b *binder) call(s scope, c *sql.Call) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Name == "CURRENT_DATABASE" && len(args) == 0 {
+	switch {
+	case c.Name == "CURRENT_DATABASE" && len(args) == 0:
 		return b.Cast(c.Span, expr.String(c.Span, b.names.database), types.Of(types.VarChar))
+	case c.Name == "ITEM" && len(args) == 2 && args[0].Type().Kind == types.Row:
+		return rowItem(c, args[0])
 	}
 	return b.Call(c.Span, c.Name, args...)
+}
+
+// rowItem binds row['name'] or row[position].
+func rowItem(c *sql.Call, row *expr.Expr) (*expr.Expr, error) {
+	fields := len(row.Type().Fields)
+	if index, ok := c.Args[1].(*sql.Literal); ok {
+		if index.Kind == sql.StringLiteral {
+			return expr.Field(c.Span, row, index.Value)
+		}
+		if i, err := strconv.Atoi(index.Value); err == nil && index.Kind == sql.NumberLiteral && i >= 1 && i <= fields {
+			return expr.FieldAt(c.Span, row, i-1), nil
+		}
+	}
+	return nil, diag.Errorf(c.Args[1].Pos(), "the index of a ROW must be a field's name in quotes, or a number from 1 to %d", fields)
 }
 
 func checkScalarCall(s scope, c *sql.Call) error {

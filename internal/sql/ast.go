@@ -122,6 +122,7 @@ type Symbol struct {
 //	a BETWEEN b AND c             BETWEEN(a, b, c), BETWEEN SYMMETRIC(a, b, c)
 //	a IN (b, c)                   IN(a, b, c)
 //	(a, b) OVERLAPS (c, d)        OVERLAPS(a, b, c, d)
+//	INTERVAL n DAY                n * INTERVAL '1' DAY
 //	a[i], ARRAY[], MAP[], (a, b)  ITEM, ARRAY, MAP, ROW
 //	EXTRACT(u FROM a)             EXTRACT(u, a), with a *Symbol; FLOOR(a, u), TIMESTAMPADD(u, n, a) likewise
 //	TRIM(BOTH c FROM a)           TRIM(BOTH, c, a), always with all three

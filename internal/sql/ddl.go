@@ -98,7 +98,12 @@ func (p *parser) likeOption() LikeOption {
 
 // schema reads a list of columns and constraints in parentheses. In ALTER TABLE, columns are placed.
 func (p *parser) schema(s *Schema, placed bool) {
-	parenthesized(p, func() *Schema { return p.schemaElement(s, placed) })
+	parenthesized(p, func() *Schema {
+		if len(p.schemaElement(s, placed).Columns) > MaxColumns {
+			p.fail(s.Columns[MaxColumns].Span, "the table has more than the limit of %d columns", MaxColumns)
+		}
+		return s
+	})
 }
 
 func (p *parser) schemaElement(s *Schema, placed bool) *Schema {

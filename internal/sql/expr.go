@@ -207,10 +207,22 @@ func (p *parser) primary() Expr {
 	switch {
 	case t.is("("):
 		items := p.queryOrList()
-		if len(items) == 1 {
-			return items[0]
+		if len(items) > 1 {
+			return p.operator(t.start, t, "ROW", items...)
 		}
-		return p.operator(t.start, t, "ROW", items...)
+		if c, ok := items[0].(*Call); ok && c.Name == "-" && unitOf(p.tok) != "" && !p.tok.isName() {
+			p.failHint(p.span(p.tok), "use TIMESTAMPDIFF, or AS and backticks for an alias", "a difference of times as an interval is not supported")
+		}
+		return items[0]
+	case p.at("PERIOD ("):
+		p.advance()
+		return p.operator(t.start, t, "ROW", parenthesized(p, p.expr)...)
+	case t.is("INTERVAL") && (p.peek(1).isName() || p.peek(1).is("(")):
+		p.advance()
+		n := p.exprAbove(precSign)
+		unit := p.timeUnit()
+		q := IntervalQualifier{From: unit.Name, To: unit.Name, Precision: 2, Fraction: 6}
+		return p.operator(t.start, t, "*", n, &Interval{unit.At, q, p.intervalUnits(unit.At, q)[0].size})
 	case t.is("CASE"):
 		return p.caseExpr()
 	case p.at("ARRAY ["), p.at("MAP ["):

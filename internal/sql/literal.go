@@ -32,6 +32,9 @@ func (p *parser) literal() Expr {
 		return done(StringLiteral, p.text())
 	case t.kind != tokWord:
 		return nil
+	case (t.is("_UTF8") || t.is("_UTF16") || t.is("_LATIN1")) && p.peek(1).kind == tokString:
+		p.advance()
+		return done(StringLiteral, p.text())
 	case p.accept("NULL"):
 		return done(NullLiteral, "")
 	case p.acceptAny("TRUE", "FALSE", "UNKNOWN") != "":
@@ -189,11 +192,18 @@ func (p *parser) intervalQualifier() IntervalQualifier {
 			q.Fraction = p.precision("the precision", 0, 9, 0)
 		}
 	}
-	if q.fields() == nil {
-		p.failHint(p.since(start).Span, "use YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE or SECOND, as in INTERVAL '0.001' SECOND",
+	p.intervalUnits(p.since(start), q)
+	return q
+}
+
+// intervalUnits returns the fields of q, and fails if it has none.
+func (p *parser) intervalUnits(at At, q IntervalQualifier) []intervalField {
+	fields := q.fields()
+	if fields == nil {
+		p.failHint(at.Span, "use YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE or SECOND, as in INTERVAL '0.001' SECOND",
 			"an interval cannot be given in %s", q.From)
 	}
-	return q
+	return fields
 }
 
 func (p *parser) interval() Expr {

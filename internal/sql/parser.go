@@ -20,7 +20,8 @@ import (
 // Limits on what is parsed.
 const (
 	MaxScriptBytes = 8 << 20
-	MaxDepth       = 1000 // of expressions, queries and types inside one another
+	MaxDepth       = 1000   // of expressions, queries and types inside one another
+	MaxColumns     = 10_000 // of a table
 )
 
 // Parse reads a script. The last statement needs no semicolon.

@@ -135,6 +135,7 @@ func TestLimits(t *testing.T) {
 	for _, text := range []string{
 		"SELECT " + repeat("(", n), "SELECT a" + repeat("+a", n), "SELECT " + repeat("NOT ", n), "SELECT " + repeat("- ", n),
 		"SELECT a" + repeat("[1]", n), "SELECT a" + repeat(" IS NULL", n), repeat("(", n), "SELECT * FROM " + repeat("(", n),
+		"CREATE TABLE t (" + repeat("a INT, ", n), "SELECT " + repeat("INTERVAL (", n),
 		"SELECT * FROM t" + repeat(", t", n), "SELECT CAST(a AS " + repeat("ARRAY<", n), "SELECT CAST(a AS INT" + repeat(" ARRAY", n),
 		"SELECT 1" + repeat(" UNION SELECT 1 EXCEPT SELECT 1", n), "SELECT 1 GROUP BY " + repeat("CUBE(", n), repeat("WITH a AS (VALUES 1) ", n),
 		"SELECT " + repeat("(", 100) + "a" + repeat(repeat("+a", 100)+")", 100), repeat(" ", MaxScriptBytes+1),
