@@ -4,6 +4,7 @@ package format
 type LineDecoder interface {
 	Decoder
 	// Whole reports whether a line that has no line ending yet is certainly a finished record.
+	// A line that is not whole gives no rows.
 	Whole(line []byte) bool
 	// CheckLayout looks at the start of a file, which is all of it if complete is set. It returns
 	// an error if the records there run over several lines.

@@ -38,11 +38,13 @@ func readMap(d *decoder, c *column, row, i int) int {
 		i, more = d.next(d.readEntry(c, i), '}')
 	}
 	if i != failed && c.size-first > 1 {
-		kept := d.repeats.lastOfEach(c.size-first, func(n int) []byte {
-			return keys.data[keys.offsets[first+n]:keys.offsets[first+n+1]]
-		})
+		keyAt := func(n int) []byte { return keys.data[keys.offsets[first+n]:keys.offsets[first+n+1]] }
+		kept := d.repeats.lastOfEach(c.size-first, keyAt)
+		if !d.strict {
+			kept = d.inFlinksOrder(kept, c.size-first, keyAt)
+		}
 		if kept != nil {
-			// Keys rarely repeat, so the entries that count are simply read again.
+			// This is rare when strict, so the entries that count are simply read again.
 			keys.discard(first, c.size)
 			c.children[1].discard(first, c.size)
 			c.size = first

@@ -192,7 +192,7 @@ func (d *decoder) Whole(line []byte) bool {
 		return false
 	}
 	end := d.skip(i, 0)
-	return end != failed && d.in.pastSpace(end) == len(line)
+	return end != failed && (!d.strict || d.in.pastSpace(end) == len(line))
 }
 
 // CheckLayout implements format.LineDecoder. It tells a first value that runs over several lines

@@ -279,7 +279,7 @@ func TestLayout(t *testing.T) {
 
 func TestNullMapKeys(t *testing.T) {
 	for letters, want := range map[string]string{"": "", "D": `{"m":{"null":1}}`, "L": `{"m":{"null":2}}`} {
-		c := newCodec(t, letters, "m MAP<STRING,INT>")
+		c := newCodec(t, "s"+letters, "m MAP<STRING,INT>")
 		c.run(t, `{"m":{"null":1,"k":2}}`)
 		c.out.Rows.Columns[0].Children[0].SetNull(1)
 		if got, err := c.encoder.Append(nil, c.out.Rows, 0); (err != nil) != (want == "") || err == nil && string(got) != want {

@@ -3,7 +3,6 @@ package scalar
 import (
 	"bytes"
 	"errors"
-	"math"
 	"strconv"
 	"unsafe"
 
@@ -68,21 +67,8 @@ func wholeNumber(text []byte) (int64, error) {
 
 // float reads what Java's Double.parseDouble reads. A number too large is infinite, unless strict.
 func float[T float32 | float64](text []byte, strict bool) (T, error) {
-	unsigned := text
-	if len(text) > 0 && (text[0] == '+' || text[0] == '-') {
-		unsigned = text[1:]
-	}
-	switch {
-	case string(unsigned) == "NaN":
-		return T(math.NaN()), nil
-	case string(unsigned) == "Infinity":
-	case len(unsigned) == 0 || unsigned[0] > '9' || bytes.IndexByte(text, '_') >= 0:
-		return 0, errNumber
-	case text[len(text)-1]|0x20 == 'f' || text[len(text)-1]|0x20 == 'd':
-		text = text[:len(text)-1]
-	}
-	f, err := strconv.ParseFloat(view(text), 8*int(unsafe.Sizeof(T(0))))
-	if errors.Is(err, strconv.ErrSyntax) {
+	f, err := value.ParseFloating(text, 8*int(unsafe.Sizeof(T(0))))
+	if errors.Is(err, value.ErrSyntax) {
 		return 0, errNumber
 	} else if err != nil && strict {
 		return 0, ErrRange

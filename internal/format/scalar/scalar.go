@@ -86,21 +86,21 @@ func (p *Parser) Store(data []byte, row int, text []byte) (err error) {
 	case types.Null:
 		return ErrNull
 	case types.Boolean:
-		*Slot[bool](data, row), err = p.boolean(trim(text))
+		*Slot[bool](data, row), err = p.boolean(value.TrimControls(text))
 	case types.TinyInt:
-		*Slot[int8](data, row), err = integer[int8](trim(text), p.rules.Strict)
+		*Slot[int8](data, row), err = integer[int8](value.TrimControls(text), p.rules.Strict)
 	case types.SmallInt:
-		*Slot[int16](data, row), err = integer[int16](trim(text), p.rules.Strict)
+		*Slot[int16](data, row), err = integer[int16](value.TrimControls(text), p.rules.Strict)
 	case types.Int, types.IntervalYearMonth:
-		*Slot[int32](data, row), err = integer[int32](trim(text), p.rules.Strict)
+		*Slot[int32](data, row), err = integer[int32](value.TrimControls(text), p.rules.Strict)
 	case types.BigInt, types.IntervalDayTime:
-		*Slot[int64](data, row), err = integer[int64](trim(text), p.rules.Strict)
+		*Slot[int64](data, row), err = integer[int64](value.TrimControls(text), p.rules.Strict)
 	case types.Float:
-		*Slot[float32](data, row), err = float[float32](trim(text), p.rules.Strict)
+		*Slot[float32](data, row), err = float[float32](text, p.rules.Strict)
 	case types.Double:
-		*Slot[float64](data, row), err = float[float64](trim(text), p.rules.Strict)
+		*Slot[float64](data, row), err = float[float64](text, p.rules.Strict)
 	case types.Decimal:
-		return p.decimal(data, row, trim(text))
+		return p.decimal(data, row, value.TrimControls(text))
 	case types.Date:
 		*Slot[int32](data, row), err = p.Date(text)
 	case types.Time:
@@ -125,15 +125,4 @@ func (p *Parser) boolean(text []byte) (bool, error) {
 		return false, errBoolean
 	}
 	return isTrue, nil
-}
-
-// trim cuts spaces and control characters from both ends, as Java's String.trim does.
-func trim(text []byte) []byte {
-	for len(text) > 0 && text[0] <= ' ' {
-		text = text[1:]
-	}
-	for len(text) > 0 && text[len(text)-1] <= ' ' {
-		text = text[:len(text)-1]
-	}
-	return text
 }

@@ -39,7 +39,7 @@ type clock struct {
 // Date reads a DATE as days since 1970.
 func (p *Parser) Date(text []byte) (int32, error) {
 	if p.rules.Strict {
-		text = trim(text)
+		text = value.TrimControls(text)
 	}
 	year, month, day, rest := cutDate(text)
 	switch {
@@ -53,7 +53,7 @@ func (p *Parser) Date(text []byte) (int32, error) {
 
 func (p *Parser) time(text []byte) (int64, error) {
 	if p.rules.Strict {
-		text = trim(text)
+		text = value.TrimControls(text)
 	}
 	c, rest, ok := cutClock(text)
 	switch {
@@ -69,7 +69,7 @@ func (p *Parser) time(text []byte) (int64, error) {
 // Timestamp reads a TIMESTAMP or TIMESTAMP_LTZ as ticks. Digits past the precision are dropped.
 func (p *Parser) Timestamp(text []byte) (int64, error) {
 	if p.rules.Strict {
-		text = trim(text)
+		text = value.TrimControls(text)
 	}
 	year, month, day, rest := cutDate(text)
 	if month == 0 {
