@@ -10,12 +10,14 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/frazil-dev/frazil/connector"
@@ -23,6 +25,7 @@ import (
 	"github.com/frazil-dev/frazil/internal/format/json"
 	"github.com/frazil-dev/frazil/internal/option"
 	"github.com/frazil-dev/frazil/internal/storage"
+	"github.com/frazil-dev/frazil/internal/storage/storagetest"
 	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
 )
@@ -267,6 +270,70 @@ func TestResume(t *testing.T) {
 	moved.positions = table.positions
 	moved.write("a", "{\"id\":1}\n{\"id\":2}\n{\"id\":3}\nbad\n")
 	moved.expect()
+}
+
+func TestUnfinishedLineIsReadAgain(t *testing.T) {
+	for name, pack := range map[string]func(string) string{"a": strings.Clone, "a.gz": gzipped} {
+		table := newTable(t)
+		for _, step := range [][]string{
+			{"{\"id\":1}\n{\"i", "1", name + " line 2"},
+			{""},
+			{"d\":2", name + " line 2"},
+			{"3}\n{\"id\":4}\nbad", "23", "4", name + " line 4"},
+			{"\r\n{\"id\":5}", "5"},
+		} {
+			table.add(name, pack(step[0]))
+			table.expect(step[1:]...)
+		}
+	}
+}
+
+func TestS3(t *testing.T) {
+	storagetest.NewS3(t)
+	table, store := newTable(t), storage.New(storage.Config{})
+	const folder = "s3://" + storagetest.Bucket + "/events"
+	table.options["path"] = folder + "/"
+	table.expectError("does not exist")
+	text, ids := lines(headSize/1000, 2200)
+	table.must(store.Put(t.Context(), folder+"/a/b.json", []byte(text)))
+	table.must(store.Put(t.Context(), folder+"-other/c.json", []byte("{}")))
+	table.expect(ids...)
+	table.must(store.Put(t.Context(), folder+"/a/b.json", []byte(text+"{\"id\":-1}")))
+	table.expect("-1")
+}
+
+// BenchmarkRead reads one file as the engine does: one goroutine claims, and -cpu workers decode.
+func BenchmarkRead(b *testing.B) {
+	table := newTable(b)
+	table.batchSize = 4096
+	text, _ := lines(500_000, 600)
+	table.write("a", text)
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		table.positions = nil
+		source, err := table.open()
+		table.must(err)
+		workers := runtime.GOMAXPROCS(0)
+		idle, claimed := make(chan connector.Reader, 2*workers), make(chan connector.Reader, 2*workers)
+		var group errgroup.Group
+		for range workers {
+			idle <- source.NewReader()
+			idle <- source.NewReader()
+			group.Go(func() (err error) {
+				for reader := range claimed {
+					_, failure := reader.Decode()
+					err = errors.Join(err, failure)
+					idle <- reader
+				}
+				return err
+			})
+		}
+		for reader := <-idle; reader.Claim(b.Context()) == nil; reader = <-idle {
+			claimed <- reader
+		}
+		close(claimed)
+		table.must(group.Wait())
+	}
 }
 
 func TestLostPositions(t *testing.T) {

@@ -20,6 +20,7 @@ var (
 
 // A block is a run of whole records from one file.
 type block struct {
+	// data begins with the fragment of the start position, if that has one.
 	data       []byte
 	start, end position
 	// last is set if the file has no more records for now.
@@ -44,38 +45,57 @@ type lineCutter struct {
 
 // next cuts a block, in buffer if that is large enough.
 func (c *lineCutter) next(buffer []byte) (block, error) {
-	b := block{start: c.progress.position}
+	p := &c.progress
+	b := block{start: p.position}
+	var lines int
+	var err error
+	if b.data, lines, b.last, err = c.cut(buffer); err != nil {
+		return b, err
+	}
+	if len(b.data) > 0 {
+		_, _ = p.Write(b.data[p.fragment:])
+		p.lines, p.fragment = p.lines+int64(lines), 0
+	}
+	if p.endSize = notEnded; b.last && len(c.ahead) == 0 && !c.torn {
+		p.endSize = c.size
+	}
+	if tail := b.data[bytes.LastIndexByte(b.data, '\n')+1:]; c.unfinished(tail) {
+		p.fragment = int64(len(tail))
+	}
+	b.end = p.position
+	return b, nil
+}
+
+// cut takes whole lines from the text, and at its end also a last one that has no line feed.
+func (c *lineCutter) cut(buffer []byte) (data []byte, lines int, last bool, err error) {
 	end, lines := cutLines(c.ahead, c.limit)
 	if lines == c.limit && end < len(c.ahead) {
-		b.data, c.ahead = append(buffer[:0], c.ahead[:end]...), c.ahead[end:]
-	} else {
-		data, err := c.fill(append(buffer[:0], c.ahead...))
-		if err != nil {
-			return b, err
-		}
-		if end, lines = cutLines(data, c.limit); c.exhausted && (lines < c.limit || end == len(data)) {
-			b.last = true
-			if !c.growing || len(bytes.TrimSpace(data[end:])) == 0 || c.framing.Whole(data[end:]) {
-				end = len(data)
-			}
-		} else if end == len(data) {
-			// Some text always stays ahead, so that the end of the file is known along with its last block.
-			end, lines = bytes.LastIndexByte(data[:end-1], '\n')+1, lines-1
-		}
-		c.spare = append(c.spare[:0], data[end:]...)
-		b.data, c.ahead = data[:end], c.spare
-		if lines > 0 {
-			c.want = min(blockSize, (end/lines+1)*c.limit)
-		}
+		data, c.ahead = append(buffer[:0], c.ahead[:end]...), c.ahead[end:]
+		return data, lines, false, nil
 	}
-	_, _ = c.progress.Write(b.data)
-	c.progress.lines += int64(lines)
-	c.progress.endSize = notEnded
-	if b.last && len(c.ahead) == 0 && !c.torn {
-		c.progress.endSize = c.size
+	if data, err = c.fill(append(buffer[:0], c.ahead...)); err != nil {
+		return nil, 0, false, err
 	}
-	b.end = c.progress.position
-	return b, nil
+	end, lines = cutLines(data, c.limit)
+	last = c.exhausted && (lines < c.limit || end == len(data))
+	switch {
+	case last && (!c.growing || !c.unfinished(data[end:])):
+		end = len(data)
+	case !last && end == len(data):
+		// Some text always stays ahead, so that the end of the file is known along with its last block.
+		end, lines = bytes.LastIndexByte(data[:end-1], '\n')+1, lines-1
+	}
+	c.spare = append(c.spare[:0], data[end:]...)
+	c.ahead = c.spare
+	if lines > 0 {
+		c.want = int(min(blockSize, int64(end/lines+1)*int64(c.limit)))
+	}
+	return data[:end], lines, last, nil
+}
+
+// unfinished reports whether text that has no line feed may be only the start of a record.
+func (c *lineCutter) unfinished(text []byte) bool {
+	return len(bytes.TrimSpace(text)) > 0 && !c.framing.Whole(text)
 }
 
 // fill reads on until data holds a line and something after it, or the text ends.
@@ -101,7 +121,7 @@ func (c *lineCutter) fill(data []byte) ([]byte, error) {
 		}
 	}
 	if first {
-		return data, c.framing.CheckLayout(data, c.exhausted)
+		return data, c.framing.CheckLayout(data, c.exhausted && !c.growing)
 	}
 	return data, nil
 }
@@ -152,7 +172,10 @@ func (r *lineRecords) split(name string, b block) {
 		if value[len(value)-1] == '\r' {
 			value = value[:len(value)-1]
 		}
-		values, places = append(values, value), append(places, linePlace{offset, line})
+		// A fragment that nothing was added to has been reported already.
+		if line > 0 || len(value) > int(b.start.fragment) {
+			values, places = append(values, value), append(places, linePlace{max(offset-int32(b.start.fragment), 0), line})
+		}
 	}
 	r.values, r.places = values, places
 }

@@ -32,15 +32,18 @@ type position struct {
 	head, tail uint32
 	// endSize is the size of the file when it was read to its end, or notEnded.
 	endSize int64
+	// fragment counts the bytes before the offset that were an unfinished last line, and so a bad
+	// record. If the file grows, that line is read again from its start.
+	fragment int64
 }
 
-const idLayout = "%08x-%08x/%d/%d"
+const idLayout = "%08x-%08x/%d/%d/%d"
 
 func (p position) id() string {
 	if p.offset == 0 {
 		return ""
 	}
-	return fmt.Sprintf(idLayout, p.head, p.tail, p.lines, p.endSize)
+	return fmt.Sprintf(idLayout, p.head, p.tail, p.lines, p.endSize, p.fragment)
 }
 
 func parsePosition(stream connector.Stream) (position, error) {
@@ -48,13 +51,15 @@ func parsePosition(stream connector.Stream) (position, error) {
 	if p.offset == 0 {
 		return p, nil
 	}
-	if _, err := fmt.Sscanf(stream.ID, idLayout, &p.head, &p.tail, &p.lines, &p.endSize); err != nil {
+	if _, err := fmt.Sscanf(stream.ID, idLayout, &p.head, &p.tail, &p.lines, &p.endSize, &p.fragment); err != nil ||
+		p.fragment < 0 || p.fragment > p.offset {
 		return p, fmt.Errorf("%w: it was not stored for a file", connector.ErrPositionLost)
 	}
 	return p, nil
 }
 
-// progress keeps a position up to date with the text that is written to it, lines and endSize aside.
+// progress keeps a position up to date with the text that is written to it, as far as its offset and
+// fingerprint go.
 type progress struct {
 	position
 	recent []byte
@@ -98,6 +103,22 @@ func resume(ctx context.Context, store storage.Store, file listed, t *text, at p
 	}
 	p.position = at
 	return p, nil
+}
+
+// readFragment returns the unfinished line that ends at a position.
+func readFragment(ctx context.Context, store storage.Store, location string, at position) ([]byte, error) {
+	if at.fragment == 0 {
+		return nil, nil
+	}
+	t, err := openText(ctx, store, location)
+	if err != nil {
+		return nil, err
+	}
+	fragment := make([]byte, at.fragment)
+	if err = t.skip(ctx, store, location, 0, at.offset-at.fragment); err == nil {
+		_, err = io.ReadFull(t, fragment)
+	}
+	return fragment, errors.Join(err, t.Close())
 }
 
 var (

@@ -201,13 +201,17 @@ func (s *source) open(f *file) (err error) {
 	case err != nil:
 		return err
 	}
+	var fragment []byte
 	p, err := resume(s.life, s.env.Storage, f.listed, t, f.at, false)
+	if err == nil {
+		fragment, err = readFragment(s.life, s.env.Storage, f.Location, f.at)
+	}
 	if err != nil {
 		return errors.Join(err, t.Close())
 	}
 	s.cutter = &lineCutter{
 		text: t, progress: p, framing: s.framing, size: f.Size, growing: !s.Bounded(),
-		limit: max(s.env.BatchSize, 1), want: blockSize,
+		limit: max(s.env.BatchSize, 1), want: blockSize, ahead: fragment,
 	}
 	return nil
 }
