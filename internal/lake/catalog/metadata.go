@@ -26,6 +26,12 @@ import (
 // about names what one of lake's errors is about.
 func about(err error, name any) error { return fmt.Errorf("%w: %s", err, name) }
 
+// CheckDefinition returns the error that any catalog would give for a definition.
+func CheckDefinition(definition lake.Definition) error {
+	_, err := newMetadata(definition, "nowhere")
+	return err
+}
+
 // newProperties checks a definition, and returns its properties over the defaults for new tables.
 func newProperties(definition lake.Definition) (iceberg.Properties, error) {
 	properties := iceberg.Properties{
