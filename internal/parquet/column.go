@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"math"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/parquet-go/bitpack/unsafecast"
+	"github.com/parquet-go/parquet-go/bloom"
 	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -21,14 +21,19 @@ import (
 const (
 	// sampleValues is how many values may show that a dictionary is hopeless.
 	sampleValues = 2048
-	// hopelessChunks is how many chunks then go without trying one.
+	// hopelessChunks is how many chunks then go without trying one, unless they offer a larger sample.
 	hopelessChunks = 15
+	// guessedPages is how many pages a column's first chunk is taken to have, once it has filled one.
+	guessedPages = 8
+	// keptDictionary is the most memory that an abandoned dictionary keeps for its next try.
+	keptDictionary = 256 << 10
 )
 
 // A chunk describes one column of one row group.
 type chunk struct {
 	Stats
 	uncompressed   int64
+	filterSize     int64                           // of the Bloom filter, which follows all the chunks of the row group
 	dictionarySize int64                           // of the dictionary page, which comes first
 	pages          [format.RLEDictionary + 1]int32 // data pages, by encoding
 }
@@ -39,68 +44,79 @@ type column struct {
 	encoder *Encoder
 
 	// The page being gathered.
-	defs, reps, values   []byte
+	defs, reps           levelBuffer
+	values               []byte
 	rows, entries, count int
 
 	// The chunk so far. Pages refer to the first dictionaryCount entries of the dictionary.
 	chunk                            chunk
-	pieces                           [][]byte
+	pieces, filterPieces             [][]byte
+	filter                           *filterBuilder
 	dictionary                       dictionary // nil if the column never has one
 	dictionaryCount, dictionaryBytes int
 	dictionaryClosed                 bool
 
 	// What earlier chunks have taught.
-	skipDictionary int
-	previousCount  int64
-	efforts        [format.RLEDictionary + 1]effortChooser
+	skipDictionary, hopelessSample int
+	previousCount                  int64
+	efforts                        [format.RLEDictionary + 1]effortChooser
 }
 
 func newColumn(l *leaf, e *Encoder) column {
-	c := column{leaf: l, encoder: e}
-	switch {
-	case e.layout.options.NoDictionary || l.physical == format.Boolean || l.physical == format.FixedLenByteArray:
-	case l.width == 4:
-		c.dictionary = new(numberDictionary[uint32])
-	case l.width == 8:
-		c.dictionary = new(numberDictionary[uint64])
-	default:
-		c.dictionary = new(stringDictionary)
+	c := column{leaf: l, encoder: e, defs: levelBuffer{max: l.maxDef}, reps: levelBuffer{max: l.maxRep}}
+	if filter, ok := e.layout.options.BloomFilters[l.ID]; ok && l.physical != format.Boolean {
+		c.filter = &filterBuilder{BloomFilter: filter}
 	}
+	c.dictionary = c.newDictionary()
 	c.reset()
 	return c
+}
+
+func (c *column) newDictionary() dictionary {
+	switch {
+	case c.encoder.layout.options.NoDictionary || c.physical == format.Boolean || c.physical == format.FixedLenByteArray:
+		return nil
+	case c.width == 4:
+		return new(numberDictionary[uint32])
+	case c.width == 8:
+		return new(numberDictionary[uint64])
+	default:
+		return new(stringDictionary)
+	}
 }
 
 // reset begins a chunk.
 func (c *column) reset() {
 	clear(c.pieces)
-	c.previousCount = c.chunk.Values - c.chunk.Nulls
-	c.chunk, c.pieces, c.dictionaryCount, c.dictionaryBytes = chunk{}, c.pieces[:0], 0, 0
-	c.dictionaryClosed = c.dictionary == nil || c.skipDictionary > 0
-	c.skipDictionary = max(0, c.skipDictionary-1)
-	if !c.dictionaryClosed {
-		c.dictionary.reset()
+	if c.dictionary != nil && c.dictionaryClosed && c.dictionary.memory() > keptDictionary {
+		c.dictionary = c.newDictionary()
 	}
+	c.previousCount = c.chunk.Values - c.chunk.Nulls
+	c.chunk, c.pieces, c.filterPieces = chunk{}, c.pieces[:0], nil
+	c.dictionaryCount, c.dictionaryBytes, c.dictionaryClosed = 0, 0, c.dictionary == nil
 }
 
-func (c *column) unwritten() int { return len(c.values) + c.dictionaryBytes }
+// unwritten guesses what the page being gathered and the dictionary will take once compressed.
+func (c *column) unwritten() int { return (len(c.values)+c.dictionaryBytes)/2 + len(c.defs.encoded) }
 
 func (c *column) memory() int {
-	size := cap(c.defs) + cap(c.reps) + cap(c.values)
+	size := c.defs.memory() + c.reps.memory() + cap(c.values)
 	if c.dictionary != nil {
 		size += c.dictionary.memory()
+	}
+	if c.filter != nil {
+		size += cap(c.filter.blocks) * bloom.BlockSize
 	}
 	return size
 }
 
-func (c *column) append(v *vec.Vector, in slots) (err error) {
-	if in.defs != nil {
-		c.defs = append(c.defs, in.defs...)
-	} else if c.maxDef > 0 {
-		var added []byte
-		c.defs, added = extend(c.defs, in.count)
-		fill(added, c.maxDef)
+func (c *column) append(s *scratch, v *vec.Vector, in slots) (err error) {
+	if err = c.defs.add(s, in.defs, in.count); err != nil {
+		return err
 	}
-	c.reps = append(c.reps, in.reps...)
+	if err = c.reps.add(s, in.reps, in.count); err != nil {
+		return err
+	}
 	c.entries, c.count = c.entries+in.count, c.count+len(in.rows)
 	if len(in.rows) > 0 {
 		c.values, err = c.appendPlain(c.values, v, in.rows)
@@ -112,7 +128,7 @@ func (c *column) append(v *vec.Vector, in slots) (err error) {
 func (c *column) endStep(s *scratch, rows int) error {
 	options := &c.encoder.layout.options
 	c.rows += rows
-	if c.rows+min(stepRows, options.PageRows) > options.PageRows || max(len(c.values), c.entries) >= options.PageSize {
+	if c.rows+min(stepRows, options.PageRows) > options.PageRows || len(c.values)+len(c.defs.encoded) >= options.PageSize {
 		return c.writeDataPage(s, false)
 	}
 	return nil
@@ -124,6 +140,12 @@ func (c *column) finish(s *scratch) error {
 		if err := c.writeDataPage(s, true); err != nil {
 			return err
 		}
+	}
+	if c.filter != nil && len(c.filter.blocks) > 0 {
+		if err := c.filter.finish(s, c.distinctAtMost()); err != nil {
+			return err
+		}
+		c.filterPieces, c.chunk.filterSize = c.encoder.pages.add(nil, s.header.Bytes()), int64(s.header.Len())
 	}
 	if c.dictionaryCount == 0 || c.chunk.dictionarySize > 0 {
 		return nil
@@ -144,10 +166,10 @@ func (c *column) finish(s *scratch) error {
 
 func (c *column) writeDataPage(s *scratch, last bool) (err error) {
 	s.page = s.page[:0]
-	if err = s.appendLevels(c.reps, c.maxRep); err != nil {
+	if err = c.reps.moveToPage(s); err != nil {
 		return err
 	}
-	if err = s.appendLevels(c.defs, c.maxDef); err != nil {
+	if err = c.defs.moveToPage(s); err != nil {
 		return err
 	}
 	encoding, err := c.appendValues(s, last)
@@ -157,23 +179,24 @@ func (c *column) writeDataPage(s *scratch, last bool) (err error) {
 	if encoding != format.RLEDictionary {
 		c.observeBounds(&c.chunk.Stats, c.values)
 	}
+	if c.filter != nil {
+		c.filter.add(c.values, c.width)
+	}
 	c.chunk.Values += int64(c.entries)
 	c.chunk.Nulls += int64(c.entries - c.count)
 	c.chunk.NaNs += c.countNaNs(c.values)
 	c.chunk.pages[encoding]++
 	header := pageHeader{Type: format.DataPage}
 	header.Data.Set(dataPageHeader{NumValues: int32(c.entries), Encoding: encoding, Definitions: format.RLE, Repetitions: format.RLE})
-	c.defs, c.reps, c.values, c.rows, c.entries, c.count = c.defs[:0], c.reps[:0], c.values[:0], 0, 0, 0
+	c.values, c.rows, c.entries, c.count = c.values[:0], 0, 0, 0
 	return c.writePage(s, &header, s.page, encoding)
 }
 
-func (s *scratch) appendLevels(levels []byte, maxLevel uint8) (err error) {
-	if maxLevel == 0 {
-		return nil
+func (c *column) distinctAtMost() int64 {
+	if c.dictionaryClosed {
+		return c.chunk.Values - c.chunk.Nulls
 	}
-	s.encoded, err = (&rle.Encoding{BitWidth: levelWidth(maxLevel)}).EncodeLevels(s.encoded, levels)
-	s.page = append(binary.LittleEndian.AppendUint32(s.page, uint32(len(s.encoded))), s.encoded...)
-	return err
+	return int64(c.dictionaryCount)
 }
 
 // appendValues adds the values to the page, in the encoding that suits them. As with other
@@ -183,24 +206,24 @@ func (c *column) appendValues(s *scratch, last bool) (encoding format.Encoding, 
 		s.page = appendPackedFlags(s.page, c.values)
 		return format.Plain, nil
 	}
-	encoding, encoded := format.Plain, c.values
-	if c.dictionaryClosed || c.dictionaryCount == 0 {
-		if encoding, encoded, err = c.encodeDirectly(s); err != nil {
+	var direct []byte
+	first := c.dictionaryCount == 0
+	if first {
+		if encoding, direct, err = c.encodeDirectly(s); err != nil {
 			return 0, err
 		}
 	}
-	if !c.dictionaryClosed {
-		if c.lookUpValues(s, len(encoded), last) {
-			width := indexWidth(c.dictionaryCount)
-			s.encoded, err = (&rle.Encoding{BitWidth: width}).EncodeInt32(s.encoded, s.indexes)
-			s.page = append(append(s.page, byte(width)), s.encoded...)
-			return format.RLEDictionary, err
-		}
-		c.dictionaryClosed = true
-		return c.appendValues(s, last)
+	if !c.dictionaryClosed && (first && c.startDictionary(s, len(direct), last) || !first && c.continueDictionary(s)) {
+		width := indexWidth(c.dictionaryCount)
+		s.encoded, err = (&rle.Encoding{BitWidth: width}).EncodeInt32(s.encoded, s.indexes)
+		s.page = append(append(s.page, byte(width)), s.encoded...)
+		return format.RLEDictionary, err
 	}
-	s.page = append(s.page, encoded...)
-	return encoding, nil
+	if c.dictionaryClosed = true; !first {
+		encoding, direct, err = c.encodeDirectly(s)
+	}
+	s.page = append(s.page, direct...)
+	return encoding, err
 }
 
 // encodeDirectly returns the smaller encoding of those that need no dictionary.
@@ -223,44 +246,64 @@ func (c *column) encodeDirectly(s *scratch) (encoding format.Encoding, encoded [
 	return format.DeltaBinaryPacked, s.delta, err
 }
 
-// lookUpValues puts the page's dictionary indexes in s, and reports whether they are worth using
-// in place of an encoding of the given size.
-func (c *column) lookUpValues(s *scratch, directSize int, last bool) bool {
-	first := c.dictionaryCount == 0
-	if first && c.count == 0 {
+// startDictionary puts the indexes for a chunk's first page in s, and reports whether they are
+// worth using in place of an encoding of the given size.
+func (c *column) startDictionary(s *scratch, directSize int, last bool) bool {
+	sample := min(c.count, sampleValues)
+	if c.skipDictionary--; sample == 0 || c.skipDictionary >= 0 && sample <= 2*c.hopelessSample {
 		return false
 	}
+	c.dictionary.reset()
 	s.indexes = resize(s.indexes, c.count)
-	sample := min(c.count, sampleValues)
 	rest := c.dictionary.lookUp(s.indexes[:sample], c.values)
-	if distinct, _ := c.dictionary.entries(); first && sample >= 64 && sample-distinct <= sample/256 {
-		if sample == sampleValues || last {
-			c.skipDictionary = hopelessChunks
-		}
+	if distinct, _ := c.dictionary.entries(); sample-distinct <= sample/256 {
+		c.skipDictionary, c.hopelessSample = hopelessChunks, sample
 		return false
 	}
 	c.dictionary.lookUp(s.indexes[sample:], rest)
 	distinct, plain := c.dictionary.entries()
-	limit := c.encoder.layout.options.DictionarySize
-	if len(plain) > limit {
+	indexSize, entriesSize := c.count*indexWidth(distinct)/8, len(plain)
+	if !last {
+		// Later pages share the entries. The repeats so far tell how many there will be.
+		expected, pages := max(distinct, c.count*distinct/(2*(c.count-distinct))), max(1, int(c.previousCount)/c.count)
+		if c.previousCount == 0 {
+			pages = guessedPages
+		}
+		if size := len(plain) / distinct * expected; c.fits(expected, size) && size/pages < entriesSize {
+			indexSize, entriesSize = c.count*indexWidth(expected)/8, size/pages
+		}
+	}
+	if indexSize+entriesSize >= directSize {
+		c.skipDictionary, c.hopelessSample = hopelessChunks/4, sample
 		return false
 	}
-	if first {
-		indexSize, entriesSize := c.count*indexWidth(distinct)/8, len(plain)
-		if !last && distinct < c.count {
-			// Later pages share the entries. The repeats so far tell how many there will be.
-			expected := max(distinct, c.count*distinct/(2*(c.count-distinct)))
-			pages := max(1, int(c.previousCount)/c.count)
-			if size := len(plain) / distinct * expected; size <= limit && size/pages < entriesSize {
-				indexSize, entriesSize = c.count*indexWidth(expected)/8, size/pages
-			}
-		}
-		if indexSize+entriesSize >= directSize {
-			return false
-		}
+	return c.keepEntries()
+}
+
+// continueDictionary puts the indexes for a later page in s, unless the dictionary is full.
+func (c *column) continueDictionary(s *scratch) bool {
+	s.indexes = resize(s.indexes, c.count)
+	c.dictionary.lookUp(s.indexes, c.values)
+	return c.keepEntries()
+}
+
+// keepEntries makes the dictionary's new entries part of the chunk, if they fit.
+func (c *column) keepEntries() bool {
+	count, plain := c.dictionary.entries()
+	if !c.fits(count, len(plain)) {
+		return false
 	}
-	c.dictionaryCount, c.dictionaryBytes = distinct, len(plain)
+	c.encoder.dictionaries += c.growthTo(count, len(plain))
+	c.dictionaryCount, c.dictionaryBytes = count, len(plain)
 	return true
+}
+
+func (c *column) fits(entries, size int) bool {
+	return size <= c.encoder.layout.options.DictionarySize && c.encoder.dictionaries+c.growthTo(entries, size) <= dictionaryAllowance
+}
+
+func (c *column) growthTo(entries, size int) int {
+	return size - c.dictionaryBytes + (entries-c.dictionaryCount)*c.dictionary.entryOverhead()
 }
 
 func indexWidth(entries int) int { return max(1, bits.Len(uint(entries-1))) }

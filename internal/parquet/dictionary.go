@@ -17,6 +17,8 @@ type dictionary interface {
 	lookUp(indexes []int32, values []byte) []byte
 	// entries returns the number of distinct values, and their PLAIN encoding.
 	entries() (int, []byte)
+	// entryOverhead is about the memory that an entry takes beside its PLAIN encoding.
+	entryOverhead() int
 	memory() int
 	reset()
 }
@@ -97,6 +99,8 @@ func (d *numberDictionary[T]) entries() (int, []byte) {
 	return len(d.keys), unsafecast.Slice[byte](d.keys)
 }
 
+func (d *numberDictionary[T]) entryOverhead() int { return 12 }
+
 func (d *numberDictionary[T]) memory() int {
 	return 4*cap(d.index) + cap(unsafecast.Slice[byte](d.keys))
 }
@@ -171,6 +175,8 @@ func (d *stringDictionary) add(key stringKey, plain []byte, hash uint64) int32 {
 }
 
 func (d *stringDictionary) entries() (int, []byte) { return len(d.keys), d.plain }
+
+func (d *stringDictionary) entryOverhead() int { return 36 }
 
 func (d *stringDictionary) memory() int { return 4*cap(d.index) + 24*cap(d.keys) + cap(d.plain) }
 

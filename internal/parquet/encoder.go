@@ -24,6 +24,9 @@ type Options struct {
 	PageSize, PageRows, DictionarySize int
 	// NoDictionary and NoDelta rule out dictionary and DELTA_BINARY_PACKED encoding.
 	NoDictionary, NoDelta bool
+	// BloomFilters and NoBounds, which keeps minimum and maximum out of the footer, are by field id.
+	BloomFilters map[int]BloomFilter
+	NoBounds     map[int]bool
 	// Metadata goes in the footer.
 	Metadata map[string]string
 }
@@ -32,8 +35,8 @@ const (
 	// stepRows is how many rows are shredded at a time. A page ends only between two steps.
 	stepRows = 2048
 	// pageAllowance and dictionaryAllowance are shared among the columns of an Encoder.
-	pageAllowance       = 2 << 20
-	dictionaryAllowance = 8 << 20
+	pageAllowance       = 3 << 20
+	dictionaryAllowance = 6 << 20
 )
 
 // A Layout is a schema and options, ready for writing. It is safe for concurrent use.
@@ -55,8 +58,8 @@ func NewLayout(fields []Field, options Options) (*Layout, error) {
 		return nil, err
 	}
 	options.PageSize = min(cmp.Or(options.PageSize, 256<<10), max(16<<10, pageAllowance/len(s.leaves)))
-	options.PageRows = cmp.Or(options.PageRows, 20000)
-	options.DictionarySize = min(cmp.Or(options.DictionarySize, 1<<20), max(64<<10, dictionaryAllowance/len(s.leaves)))
+	options.PageRows = cmp.Or(options.PageRows, 1<<16)
+	options.DictionarySize = cmp.Or(options.DictionarySize, 2<<20)
 	l := &Layout{schema: s, options: options, codec: codec}
 	first, err := l.borrow()
 	if err != nil {
@@ -90,10 +93,11 @@ func (l *Layout) borrow() (*scratch, error) {
 // An Encoder builds row groups in memory, one after another. It keeps its buffers, and what it has
 // learnt about the columns, from one to the next. After an error it is of no more use.
 type Encoder struct {
-	layout  *Layout
-	columns []column
-	pages   arena
-	rows    int64
+	layout       *Layout
+	columns      []column
+	pages        arena
+	rows         int64
+	dictionaries int // their memory in this row group
 }
 
 // NewEncoder returns an empty Encoder.
@@ -141,7 +145,7 @@ func (e *Encoder) Rows() int64 { return e.rows }
 func (e *Encoder) Size() int64 {
 	size := e.pages.size
 	for i := range e.columns {
-		size += e.columns[i].unwritten() / 2
+		size += e.columns[i].unwritten()
 	}
 	return int64(size)
 }
@@ -183,18 +187,19 @@ func (e *Encoder) Flush(w io.Writer) (RowGroup, error) {
 		return RowGroup{}, err
 	}
 	group := RowGroup{Rows: e.rows, Size: int64(e.pages.size), chunks: make([]chunk, len(e.columns))}
+	var pages, filters [][]byte
 	for i := range e.columns {
 		c := &e.columns[i]
-		for _, piece := range c.pieces {
-			if _, err := w.Write(piece); err != nil {
-				return RowGroup{}, err
-			}
-		}
-		group.chunks[i] = c.chunk
+		group.chunks[i], pages, filters = c.chunk, append(pages, c.pieces...), append(filters, c.filterPieces...)
 		c.reset()
 	}
+	for _, piece := range append(pages, filters...) {
+		if _, err := w.Write(piece); err != nil {
+			return RowGroup{}, err
+		}
+	}
 	e.pages.release()
-	e.rows = 0
+	e.rows, e.dictionaries = 0, 0
 	return group, nil
 }
 

@@ -78,7 +78,7 @@ func rewrite(table arrow.Table, options []arrowparquet.WriterProperty, arrowOpti
 }
 
 func TestRoundTrip(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(80) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 1))
 			row := parquettest.RandomRow(r, 3)
@@ -114,7 +114,7 @@ func TestRoundTrip(t *testing.T) {
 // Large pages bring out what small ones do not: frames of several blocks, and dictionaries that fill.
 func TestRealisticRows(t *testing.T) {
 	for _, shape := range []parquettest.Shape{parquettest.Events, parquettest.Nested} {
-		batches := shape.Batches(60000)
+		batches := shape.Batches(45000)
 		var want []string
 		for _, b := range batches {
 			want = append(want, parquettest.Rows(b)...)

@@ -54,7 +54,7 @@ func (e *Encoder) shred(s *scratch, n *node, v *vec.Vector, in slots, depth int)
 		in = s.buffersAt(depth+1).expand(in, v.Offsets, def, n.rep+1)
 	}
 	if n.children == nil {
-		return e.columns[n.leaf].append(v, in)
+		return e.columns[n.leaf].append(s, v, in)
 	}
 	for i := range n.children {
 		child := &n.children[i]

@@ -94,14 +94,25 @@ func (w *Writer) describe() (*format.FileMetaData, Summary) {
 	totals, offset := make([]Stats, len(l.leaves)), int64(len(magic))
 	for ordinal, g := range w.groups {
 		summary.Rows, summary.RowGroupOffsets = summary.Rows+g.Rows, append(summary.RowGroupOffsets, offset)
-		group := format.RowGroup{NumRows: g.Rows, FileOffset: offset, TotalCompressedSize: g.Size, Ordinal: int16(ordinal)}
+		group := format.RowGroup{NumRows: g.Rows, FileOffset: offset, Ordinal: int16(ordinal)}
 		group.Columns = make([]format.ColumnChunk, len(g.chunks))
 		for i := range g.chunks {
 			c := &g.chunks[i]
 			group.Columns[i].MetaData = c.metadata(&l.leaves[i], l.codec, offset)
 			group.TotalByteSize += c.uncompressed
+			group.TotalCompressedSize += c.Size
 			offset += c.Size
 			l.leaves[i].merge(&totals[i], c.Stats)
+		}
+		for i := range g.chunks {
+			m := &group.Columns[i].MetaData
+			if size := g.chunks[i].filterSize; size > 0 {
+				m.BloomFilterOffset, m.BloomFilterLength = offset, int32(size)
+				offset += size
+			}
+			if l.options.NoBounds[l.leaves[i].ID] {
+				m.Statistics.MinValue, m.Statistics.MaxValue = nil, nil
+			}
 		}
 		footer.RowGroups = append(footer.RowGroups, group)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/frazil-dev/frazil/vec"
 )
 
-const benchmarkRows = 1 << 19
+const benchmarkRows = 1 << 20
 
 func cpuNanoseconds() int64 {
 	var usage syscall.Rusage
@@ -19,7 +19,7 @@ func cpuNanoseconds() int64 {
 	return usage.Utime.Nano() + usage.Stime.Nano()
 }
 
-func benchmarkWrite(b *testing.B, shape parquettest.Shape, passes int, partitions ...schema.Partition) {
+func benchmarkWrite(b *testing.B, shape parquettest.Shape, partitions ...schema.Partition) {
 	c, store := configFor(b, shape.Row, partitions...)
 	c.Workers, store.discard = 1, true
 	batches, w := shape.Batches(benchmarkRows), must(NewWriter(c))
@@ -27,14 +27,12 @@ func benchmarkWrite(b *testing.B, shape parquettest.Shape, passes int, partition
 	var size int64
 	start := cpuNanoseconds()
 	for b.Loop() {
-		for range passes {
-			check(writeAll(w, batches))
-		}
+		check(writeAll(w, batches))
 		for _, f := range must(w.Seal()(b.Context())) {
 			size += f.FileSizeBytes()
 		}
 	}
-	rows := float64(b.N * passes * benchmarkRows)
+	rows := float64(b.N * benchmarkRows)
 	b.ReportMetric(float64(cpuNanoseconds()-start)/rows, "cpu-ns/row")
 	b.ReportMetric(float64(size)/rows, "bytes/row")
 }
@@ -43,9 +41,9 @@ var shapes = []parquettest.Shape{parquettest.Narrow, parquettest.Events, parquet
 
 func BenchmarkWrite(b *testing.B) {
 	for _, shape := range shapes {
-		b.Run(shape.Name, func(b *testing.B) { benchmarkWrite(b, shape, 1) })
+		b.Run(shape.Name, func(b *testing.B) { benchmarkWrite(b, shape) })
 	}
-	b.Run("partitioned", func(b *testing.B) { benchmarkWrite(b, parquettest.Events, 4, schema.Partition{Column: "day"}) })
+	b.Run("partitioned", func(b *testing.B) { benchmarkWrite(b, parquettest.Events, schema.Partition{Column: "day"}) })
 }
 
 func BenchmarkRead(b *testing.B) {

@@ -32,7 +32,8 @@ type measuredColumn struct {
 }
 
 // planMetrics lists the columns that have metrics. As in Java, those in collections have no bounds.
-func planMetrics(table *iceberg.Schema, fields []parquet.Field, properties map[string]string) ([]measuredColumn, error) {
+func (t *table) planMetrics() ([]measuredColumn, error) {
+	properties := t.Properties
 	r := propertyReader{properties: properties}
 	inferredLeft := r.number(inferredLimitProperty, math.MaxInt64, 0)
 	var columns []measuredColumn
@@ -43,7 +44,7 @@ func planMetrics(table *iceberg.Schema, fields []parquet.Field, properties map[s
 				visit(f.Fields, repeated || f.Type.IsCollection())
 				continue
 			}
-			name, _ := table.FindColumnName(f.ID)
+			name, _ := t.Schema.FindColumnName(f.ID)
 			key := columnMetricsProperty + name
 			if _, ok := properties[key]; !ok {
 				key = defaultMetricsProperty
@@ -59,7 +60,7 @@ func planMetrics(table *iceberg.Schema, fields []parquet.Field, properties map[s
 			if err != nil {
 				r.err = fmt.Errorf("table property %s: %w", key, err)
 			}
-			if repeated {
+			if repeated || t.parquet.NoBounds[f.ID] {
 				length = 0
 			}
 			if measured {
@@ -67,7 +68,7 @@ func planMetrics(table *iceberg.Schema, fields []parquet.Field, properties map[s
 			}
 		}
 	}
-	visit(fields, false)
+	visit(t.fields, false)
 	return columns, r.err
 }
 

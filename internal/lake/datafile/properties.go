@@ -53,6 +53,18 @@ func (r *propertyReader) flag(key string, fallback bool) bool {
 	return value
 }
 
+func (r *propertyReader) probability(key string, fallback float64) float64 {
+	text, ok := r.properties[key]
+	if !ok {
+		return fallback
+	}
+	if value, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil && value > 0 && value < 1 {
+		return value
+	}
+	r.err = errors.Join(r.err, fmt.Errorf("table property %s is %q, but must be between 0 and 1", key, text))
+	return fallback
+}
+
 func readSettings(table *iceberg.Schema, properties map[string]string) (settings, error) {
 	schemaJSON, err := json.Marshal(table)
 	r := propertyReader{properties: properties, err: err}
@@ -70,6 +82,17 @@ func readSettings(table *iceberg.Schema, properties map[string]string) (settings
 			NoDelta:        !r.flag(DeltaEncodingProperty, true),
 			Metadata:       map[string]string{"iceberg.schema": string(schemaJSON)},
 		},
+	}
+	s.parquet.BloomFilters, s.parquet.NoBounds = map[int]parquet.BloomFilter{}, map[int]bool{}
+	for _, id := range table.FieldIDs() {
+		name, _ := table.FindColumnName(id)
+		s.parquet.NoBounds[id] = !r.flag("write.parquet.stats-enabled.column."+name, true)
+		if r.flag("write.parquet.bloom-filter-enabled.column."+name, false) {
+			s.parquet.BloomFilters[id] = parquet.BloomFilter{
+				MaxSize:        int(min(128<<20, r.number("write.parquet.bloom-filter-max-bytes", 1<<20, 1))),
+				FalsePositives: r.probability("write.parquet.bloom-filter-fpp.column."+name, 0.01),
+			}
+		}
 	}
 	// A file ends only with a row group, so it takes several to land near its target.
 	s.rowGroupSize = min(s.rowGroupSize, max(1, s.fileSize/4))

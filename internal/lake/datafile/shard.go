@@ -55,6 +55,7 @@ type rowBuffer struct {
 	rows, gathered *vec.Batch
 	parts, sorted  []int32
 	serialized     []byte
+	touched        byte // keeps the loads of prefetch from being optimised away
 }
 
 func (b *rowBuffer) size() int { return b.rows.Size() + 8*b.rows.Len }
@@ -216,6 +217,7 @@ func (s *shard) spillRows(p *part, runRows int) (err error) {
 			return err
 		}
 		b.gathered.Reset()
+		b.touched += prefetch(b.rows.Columns, rows)
 		b.gathered.AppendSelected(&vec.Batch{Columns: b.rows.Columns, Len: b.rows.Len, Selection: rows})
 		b.serialized = appendVectors(b.serialized[:0], b.gathered.Columns)
 		if p.runs, err = s.spill.add(p.runs, b.serialized); err != nil {
@@ -223,6 +225,21 @@ func (s *shard) spillRows(p *part, runRows int) (err error) {
 		}
 	}
 	return nil
+}
+
+// prefetch loads the ends of some rows' strings. Copying them one by one would wait for each cache
+// miss in turn, while these loads overlap.
+func prefetch(vectors []*vec.Vector, rows []int32) (sum byte) {
+	for _, v := range vectors {
+		if v.Offsets == nil {
+			sum += prefetch(v.Children, rows)
+		} else if data, last := v.Data, int32(len(v.Data)-1); last >= 0 {
+			for _, row := range rows {
+				sum += data[min(v.Offsets[row], last)] + data[min(v.Offsets[row+1], last)]
+			}
+		}
+	}
+	return sum
 }
 
 // release gives back the shard's memory and its spill.

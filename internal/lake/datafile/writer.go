@@ -77,7 +77,7 @@ func NewWriter(config Config) (*Writer, error) {
 	if t.layout, err = parquet.NewLayout(t.fields, t.parquet); err != nil {
 		return nil, err
 	}
-	if t.metrics, err = planMetrics(t.Schema, t.fields, t.Properties); err != nil {
+	if t.metrics, err = t.planMetrics(); err != nil {
 		return nil, err
 	}
 	if _, err = t.newRouter(); err != nil {
