@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -122,94 +121,4 @@ func (b Builder) Temporal(span diag.Span, kind types.Kind, text string) (*Expr, 
 		}
 	}
 	return nil, diag.Errorf(span, "'%s' is not a valid %s", text, kind).Hintf("write it like '%s'", form.example)
-}
-
-// An intervalUnit is a field of an interval literal.
-type intervalUnit struct {
-	name      string
-	size      int64  // in months or milliseconds
-	separator string // what comes before it, when it is not the first field
-}
-
-var (
-	monthUnits = []intervalUnit{{"YEAR", 12, ""}, {"MONTH", 1, "-"}}
-	clockUnits = []intervalUnit{{"DAY", 86_400_000, ""}, {"HOUR", 3_600_000, " "}, {"MINUTE", 60_000, ":"}, {"SECOND", 1000, ":"}}
-	unitRuns   = [][]intervalUnit{
-		monthUnits, clockUnits, {{"QUARTER", 3, ""}}, {{"WEEK", 7 * 86_400_000, ""}}, {{"MILLISECOND", 1, ""}},
-	}
-)
-
-// intervalFields returns the units from one to another, and whether they count months.
-func intervalFields(from, to string) (fields []intervalUnit, months bool) {
-	for _, run := range unitRuns {
-		for i := range run {
-			for j := i; j < len(run); j++ {
-				if run[i].name == from && run[j].name == to {
-					return run[i : j+1], from == "YEAR" || from == "QUARTER" || from == "MONTH"
-				}
-			}
-		}
-	}
-	return nil, false
-}
-
-// Interval reads INTERVAL 'text' from TO to, as in ("1 02:03", "DAY", "MINUTE"). to is "" for a
-// single unit. Units may be plural, and the text may have a sign.
-func Interval(span diag.Span, text, from, to string) (*Expr, error) {
-	unit := func(name string) string { return strings.TrimSuffix(strings.ToUpper(name), "S") }
-	qualifier := unit(from)
-	if to == "" {
-		to = from
-	} else {
-		qualifier += " TO " + unit(to)
-	}
-	fields, months := intervalFields(unit(from), unit(to))
-	if fields == nil {
-		return nil, diag.Errorf(span, "an interval cannot be in %s", qualifier).
-			Hintf("use YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE or SECOND, or a range such as DAY TO SECOND")
-	}
-	total, ok := intervalValue(strings.TrimSpace(text), fields)
-	switch {
-	case !ok || months && total != int64(int32(total)):
-		example := "1"
-		for _, field := range fields[1:] {
-			example += field.separator + "02"
-		}
-		return nil, diag.Errorf(span, "'%s' is not a valid INTERVAL %s", text, qualifier).Hintf("write it like '%s'", example)
-	case months:
-		return Fixed(span, types.Of(types.IntervalYearMonth), int32(total)), nil
-	}
-	return Fixed(span, types.Of(types.IntervalDayTime), total), nil
-}
-
-func intervalValue(text string, fields []intervalUnit) (total int64, ok bool) {
-	sign := int64(1)
-	if rest, negative := strings.CutPrefix(text, "-"); negative {
-		sign, text = -1, rest
-	} else {
-		text = strings.TrimPrefix(text, "+")
-	}
-	if whole, fraction, found := strings.Cut(text, "."); found && fields[len(fields)-1].name == "SECOND" {
-		if strings.Trim(fraction, "0123456789") != "" {
-			return 0, false
-		}
-		total, _ = strconv.ParseInt((fraction + "000")[:3], 10, 64) // digits, as just checked
-		text = whole
-	}
-	for i := len(fields) - 1; i >= 0; i-- {
-		digits, limit := text, int64(math.MaxInt32)
-		if i > 0 {
-			at := strings.LastIndex(text, fields[i].separator)
-			if at < 0 {
-				return 0, false
-			}
-			text, digits, limit = text[:at], text[at+1:], fields[i-1].size/fields[i].size-1
-		}
-		n, err := strconv.ParseUint(digits, 10, 63)
-		if err != nil || int64(n) > limit {
-			return 0, false
-		}
-		total += int64(n) * fields[i].size
-	}
-	return sign * total, true
 }

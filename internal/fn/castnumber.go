@@ -106,6 +106,14 @@ func narrow[R integer](n int64, wrapped error) (R, error) {
 	return R(n), nil
 }
 
+func narrowWide[R integer](wide vec.Int128, wrapped error) (R, error) {
+	n, ok := value.Narrow(wide)
+	if !ok {
+		return R(n), wrapped
+	}
+	return narrow[R](n, wrapped)
+}
+
 func toInteger[R integer](env Env, from types.Type) Kernel {
 	wrapped := env.madeUp(value.ErrRange)
 	switch {
@@ -124,11 +132,7 @@ func toInteger[R integer](env Env, from types.Type) Kernel {
 	case from.IsLongDecimal():
 		return FixedRows(func(args []Input, row int) (R, error) {
 			whole, _ := args[0].Decimal(row).Fit(types.MaxDecimalPrecision, 0, value.Down)
-			n, ok := value.Narrow(whole)
-			if !ok {
-				return R(n), wrapped
-			}
-			return narrow[R](n, wrapped)
+			return narrowWide[R](whole, wrapped)
 		})
 	case from.Kind == types.Decimal:
 		return TryUnary(func(n int64) (R, error) { return narrow[R](n/value.Pow10[from.Scale], wrapped) })
