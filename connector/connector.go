@@ -8,12 +8,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/frazil-dev/frazil/internal/format"
 	"github.com/frazil-dev/frazil/internal/memory"
 	"github.com/frazil-dev/frazil/internal/option"
 	"github.com/frazil-dev/frazil/internal/storage"
+	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
 )
 
@@ -71,7 +71,7 @@ type Env struct {
 	// Strict is the setting frazil.strict.
 	Strict bool
 	// Zone is the session's time zone.
-	Zone *time.Location
+	Zone *value.TimeZone
 }
 
 // Format returns the format that an option such as 'format' or 'key.format' names, with the view

@@ -32,7 +32,7 @@ type View interface {
 
 // State is what a target says about the pipelines that write to it.
 type State struct {
-	// Target tells the target from a namesake, such as by its UUID.
+	// Target tells the target from a namesake, such as by its UUID. It is empty if there is none.
 	Target string
 	// Mark is the pipeline's, or nil if it has none.
 	Mark *Mark

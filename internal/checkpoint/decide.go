@@ -102,7 +102,7 @@ func checkDefinition(config Config, sink Sink, held *connector.Mark, others []co
 		return nil
 	}
 	switch {
-	case config.Named:
+	case config.Named || held.Definition.Sources == nil:
 	case !maps.Equal(held.Definition.Sources, now.Sources):
 		return errEdited(config.Pipeline, "the sources of table %s have changed from %s to %s",
 			sink.Name, describeSources(held.Definition), describeSources(now))

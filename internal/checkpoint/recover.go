@@ -67,6 +67,11 @@ func survey(ctx context.Context, config Config) (found findings, err error) {
 			}
 			found.states[i] = found.views[i].State()
 		}
+		// The second commit of a checkpoint to one table would be taken for a repeat of the first.
+		target := found.states[i].Target
+		if same := slices.IndexFunc(found.states[:i], func(s connector.State) bool { return s.Target == target }); same >= 0 && target != "" {
+			return found, fmt.Errorf("%s and %s are one table; a statement set must call it by one name", config.Sinks[same].Name, sink.Name)
+		}
 	}
 	return found, nil
 }
@@ -75,6 +80,11 @@ func (p *Pipeline) recover(ctx context.Context, sources Sources) error {
 	found, err := survey(ctx, p.config)
 	if err != nil {
 		return err
+	}
+	for i, sink := range p.config.Sinks {
+		if sink.Ledger != nil && found.states[i].Target == "" {
+			return fmt.Errorf("table %s does not exist", sink.Name)
+		}
 	}
 	p.number = -1
 	if found.manifest != nil {

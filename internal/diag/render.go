@@ -3,7 +3,6 @@ package diag
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -11,10 +10,6 @@ import (
 
 // excerptReach is the most characters shown on each side of an error's start.
 const excerptReach = 60
-
-// secretOption matches a quoted option that holds a secret; group 1 is its value.
-var secretOption = regexp.MustCompile(
-	`(?i)'[^']*(?:password|secret|token|credential|jaas|keystore\.key|user-info)[^']*'\s*=?\s*'((?:[^']|'')*)`)
 
 // Render spells an error for a person: its message, the line that it points at, and its hint.
 func Render(err error) string {
@@ -32,15 +27,7 @@ func Render(err error) string {
 
 // excerpt shows the span's line with secrets hidden, since errors end up in logs.
 func (s Span) excerpt() string {
-	text := []byte(s.Source.Text)
-	for _, match := range secretOption.FindAllSubmatchIndex(text, -1) {
-		for i := match[2]; i < match[3]; i++ {
-			if text[i] != '\n' {
-				text[i] = '*'
-			}
-		}
-	}
-	beforeText, afterText := Span{&Source{Text: string(text)}, s.Start, s.End}.lineAround()
+	beforeText, afterText := Span{&Source{Text: HideSecrets(s.Source.Text)}, s.Start, s.End}.lineAround()
 	marked := utf8.RuneCountInString(afterText[:min(len(afterText), s.End-s.Start)])
 	before, after := []rune(beforeText), []rune(afterText)
 	before = before[max(0, len(before)-excerptReach):]

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/frazil-dev/frazil/connector"
 	"github.com/frazil-dev/frazil/internal/checkpoint"
 	"github.com/frazil-dev/frazil/internal/op"
@@ -37,11 +39,16 @@ func (r *run) capture(final bool) func() error {
 	}
 	written := r.Progress.Written.Load()
 
-	return func() (err error) {
+	return func() error {
+		preparing, ctx := errgroup.WithContext(r.ctx)
 		for i, prepare := range prepares {
-			if capture.Sinks[i].Pending, err = prepare(r.ctx); err != nil {
-				return fmt.Errorf("write data files: %w", err)
-			}
+			preparing.Go(func() (err error) {
+				capture.Sinks[i].Pending, err = prepare(ctx)
+				return err
+			})
+		}
+		if err := preparing.Wait(); err != nil {
+			return fmt.Errorf("finish writing: %w", err)
 		}
 		if err := r.pipeline.Checkpoint(r.ctx, capture); err != nil {
 			return err

@@ -19,11 +19,15 @@ import (
 // A feed is a running Source.
 type feed struct {
 	*Source
-	source connector.Source
-	routes []*route
-	// idle holds the readers that hold no claim.
-	idle  chan connector.Reader
-	turns turnstile
+	source  connector.Source
+	routes  []*route
+	readers []connector.Reader // one for each worker
+	turns   turnstile
+
+	// claiming is held from a Claim until the chunk has a worker, so that workers go to chunks in order.
+	claiming sync.Mutex
+	claimed  int64
+	ended    bool
 
 	mu         sync.Mutex
 	positions  connector.Positions
@@ -33,7 +37,7 @@ type feed struct {
 	acknowledged connector.Positions
 }
 
-// A claim is a chunk that waits for a worker, or the error that took its place.
+// A claim is a chunk that is yet to be decoded, or the error that took its place.
 type claim struct {
 	feed   *feed
 	reader connector.Reader
@@ -49,13 +53,16 @@ func newFeed(source *Source) (*feed, error) {
 	return f, err
 }
 
-func (f *feed) open(ctx context.Context, pipeline *checkpoint.Pipeline) error {
+func (f *feed) open(ctx context.Context, pipeline *checkpoint.Pipeline, workers int) error {
 	positions, err := f.source.Open(ctx, pipeline.From[f.Name].Clone())
 	f.positions = positions.Clone()
 	for _, w := range pipeline.Watermarks {
 		if w.Source == f.Name {
 			f.watermarks[connector.Split{Stream: w.Stream, Partition: w.Partition}] = w.Millis
 		}
+	}
+	for i := 0; i < workers && err == nil; i++ {
+		f.readers = append(f.readers, f.source.NewReader())
 	}
 	return f.explain(err)
 }
@@ -72,27 +79,34 @@ func (f *feed) explain(err error) error {
 	}
 }
 
-// claimAll claims chunk after chunk, until the source or ctx ends. claims must have room for all
-// the readers, so that no claim is ever dropped.
-func (f *feed) claimAll(ctx context.Context, readers int, claims chan<- claim) {
-	f.idle = make(chan connector.Reader, readers)
-	for range readers {
-		f.idle <- f.source.NewReader()
+// pull claims chunks with one reader and processes each, until the source or ctx ends. Every
+// chunk that it claims is done when it returns. Sources share the workers, and one that waits for
+// records holds none.
+func (f *feed) pull(ctx context.Context, reader connector.Reader, idle chan *worker) {
+	for w := f.claim(ctx, reader, idle); w != nil; w = f.claim(ctx, reader, idle) {
+		w.work()
+		idle <- w
 	}
-	for turn := int64(0); ; turn++ {
-		select {
-		case <-ctx.Done():
-			return
-		case reader := <-f.idle:
-			err := reader.Claim(ctx)
-			if errors.Is(err, io.EOF) || err != nil && ctx.Err() != nil {
-				return
-			}
-			if claims <- (claim{f, reader, turn, err}); err != nil {
-				return
-			}
-		}
+}
+
+// claim returns a worker that holds the next chunk, or nil if there is none for this step.
+func (f *feed) claim(ctx context.Context, reader connector.Reader, idle chan *worker) *worker {
+	f.claiming.Lock()
+	defer f.claiming.Unlock()
+	if f.ended || ctx.Err() != nil {
+		return nil
 	}
+	err := reader.Claim(ctx)
+	if err != nil && errors.Is(err, ctx.Err()) {
+		return nil
+	}
+	if f.ended = err != nil; errors.Is(err, io.EOF) {
+		return nil
+	}
+	w := <-idle
+	w.claim = claim{f, reader, f.claimed, err}
+	f.claimed++
+	return w
 }
 
 // advance records that a chunk is done.

@@ -73,7 +73,7 @@ type Source struct {
 	// New returns the connector's source, not yet opened. It may be called more than once.
 	New func() (connector.Source, error)
 	// NewEventTimer is nil if the table has no watermark.
-	NewEventTimer func() op.EventTimer
+	NewEventTimer func() *op.EventTimer
 	Branches      []Branch
 }
 

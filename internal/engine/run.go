@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,9 +25,7 @@ type run struct {
 	pipeline *checkpoint.Pipeline
 	feeds    []*feed
 	outputs  map[*Sink]*output
-	workers  []*worker
-	// claims carries the chunks that are ready to be decoded. It is closed at the end of all input.
-	claims chan claim
+	idle     chan *worker
 
 	// serial is held by whoever runs a Gather or an ordered sink.
 	serial       sync.Mutex
@@ -34,8 +33,8 @@ type run struct {
 	gathers      map[*Gather]op.Emitter
 	// wanted counts the branches that still need input.
 	wanted atomic.Int64
-	// stopClaiming ends all input.
-	stopClaiming context.CancelFunc
+	// pause ends the current step.
+	pause context.CancelFunc
 }
 
 // Run runs the job to the end of its input, or until stop is closed; a job that keeps progress then
@@ -69,11 +68,6 @@ func (j *Job) Run(ctx context.Context, stop <-chan struct{}) (err error) {
 		return err
 	}
 	j.Progress.Started.Store(true)
-
-	var claiming sync.WaitGroup
-	defer claiming.Wait()
-	r.startClaiming(&claiming)
-	defer r.stopClaiming()
 	return r.steps(stop)
 }
 
@@ -98,7 +92,7 @@ func (r *run) open() (err error) {
 		return err
 	}
 	for _, f := range r.feeds {
-		if err := f.open(r.ctx, r.pipeline); err != nil {
+		if err := f.open(r.ctx, r.pipeline, r.Workers); err != nil {
 			return err
 		}
 		if r.pipeline.Resumed {
@@ -122,8 +116,9 @@ func (r *run) open() (err error) {
 	for _, f := range r.feeds {
 		f.connect(r)
 	}
+	r.idle = make(chan *worker, r.Workers)
 	for i := range r.Workers {
-		r.workers = append(r.workers, newWorker(r, i))
+		r.idle <- newWorker(r, i)
 	}
 	return nil
 }
@@ -139,23 +134,6 @@ func (r *run) close() (err error) {
 	}
 	return err
 }
-
-func (r *run) startClaiming(all *sync.WaitGroup) {
-	var ctx context.Context
-	ctx, r.stopClaiming = context.WithCancel(r.ctx)
-	r.claims = make(chan claim, len(r.feeds)*r.readersPerSource())
-	var feeding sync.WaitGroup
-	for _, f := range r.feeds {
-		feeding.Go(func() { f.claimAll(ctx, r.readersPerSource(), r.claims) })
-	}
-	all.Go(func() {
-		feeding.Wait()
-		close(r.claims)
-	})
-}
-
-// readersPerSource lets a source claim ahead while every worker is busy.
-func (r *run) readersPerSource() int { return r.Workers + 2 }
 
 // steps runs step after step. At most one checkpoint is in flight: while it is, the step goes on.
 func (r *run) steps(stop <-chan struct{}) error {
@@ -200,15 +178,14 @@ func (r *run) steps(stop <-chan struct{}) error {
 // step runs the workers until the next checkpoint is due, and reports whether the input ended or
 // the job was stopped instead.
 func (r *run) step(ticks <-chan time.Time, committed, stop <-chan struct{}) (ended, stopped bool) {
-	pause, paused := make(chan struct{}), make(chan struct{})
-	var drained atomic.Bool
+	var ctx context.Context
+	ctx, r.pause = context.WithCancel(r.ctx)
+	paused := make(chan struct{})
 	var working sync.WaitGroup
-	for _, w := range r.workers {
-		working.Go(func() {
-			if w.work(pause) {
-				drained.Store(true)
-			}
-		})
+	for _, f := range r.feeds {
+		for _, reader := range f.readers {
+			working.Go(func() { f.pull(ctx, reader, r.idle) })
+		}
 	}
 	go func() {
 		working.Wait()
@@ -225,10 +202,9 @@ func (r *run) step(ticks <-chan time.Time, committed, stop <-chan struct{}) (end
 		case <-stop:
 			stopped = true
 		case <-paused:
-		case <-r.ctx.Done():
 		}
 	}
-	close(pause)
+	r.pause()
 	<-paused
-	return drained.Load(), stopped
+	return r.wanted.Load() == 0 || !slices.ContainsFunc(r.feeds, func(f *feed) bool { return !f.ended }), stopped
 }

@@ -14,7 +14,7 @@ type worker struct {
 	*run
 	number int
 	chains map[*liveBranch]op.Emitter
-	timers map[*feed]op.EventTimer
+	timers map[*feed]*op.EventTimer
 
 	claim  claim
 	inTurn bool // whether every earlier chunk of the claim's source is known to be done
@@ -26,7 +26,7 @@ type worker struct {
 
 func newWorker(r *run, number int) *worker {
 	w := &worker{run: r, number: number, rejectRows: vec.NewBatch(RejectRow),
-		chains: map[*liveBranch]op.Emitter{}, timers: map[*feed]op.EventTimer{}}
+		chains: map[*liveBranch]op.Emitter{}, timers: map[*feed]*op.EventTimer{}}
 	for _, f := range r.feeds {
 		if f.NewEventTimer != nil {
 			w.timers[f] = f.NewEventTimer()
@@ -41,28 +41,16 @@ func newWorker(r *run, number int) *worker {
 	return w
 }
 
-// work processes chunks until pause is closed, and reports whether the input ended first.
-func (w *worker) work(pause <-chan struct{}) (ended bool) {
-	for w.ctx.Err() == nil {
-		select {
-		case <-pause:
-			return false
-		case claim, ok := <-w.claims:
-			if !ok {
-				return true
-			}
-			w.claim, w.inTurn, w.last = claim, false, false
-			if err := w.process(); err != nil {
-				// The earliest fault is the one to report, and one past a satisfied LIMIT is none.
-				if w.awaitTurn(); w.last || w.wanted.Load() > 0 {
-					w.fail(err)
-				}
-			}
-			claim.feed.turns.pass(claim.turn)
-			claim.feed.idle <- claim.reader
+// work processes the worker's claim. An error ends the job.
+func (w *worker) work() {
+	w.inTurn, w.last = false, false
+	if err := w.process(); err != nil {
+		// The earliest fault is the one to report, and one past a satisfied LIMIT is none.
+		if w.awaitTurn(); w.last || w.wanted.Load() > 0 {
+			w.fail(err)
 		}
 	}
-	return false
+	w.claim.feed.turns.pass(w.claim.turn)
 }
 
 func (w *worker) awaitTurn() {
@@ -120,7 +108,7 @@ func (w *worker) follow(rt *route, chunk *connector.Chunk, rows *vec.Batch) erro
 			}
 		case !branch.satisfied.Swap(true) && w.wanted.Add(-1) == 0:
 			w.last = true
-			w.stopClaiming()
+			w.pause()
 		}
 	}
 	return w.settleFaults(rt, chunk, first)

@@ -3,9 +3,8 @@
 package format
 
 import (
-	"time"
-
 	"github.com/frazil-dev/frazil/internal/option"
+	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
 	"github.com/frazil-dev/frazil/vec"
 )
@@ -33,7 +32,7 @@ type Schema struct {
 	// that Flink refuses.
 	Strict bool
 	// Zone is the session's time zone.
-	Zone *time.Location
+	Zone *value.TimeZone
 }
 
 // A Decoder turns records into rows. One goroutine uses it.

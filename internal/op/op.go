@@ -60,13 +60,3 @@ func (l link) Emit(b *vec.Batch) error {
 	}
 	return l.operator.Push(b, l.Emitter)
 }
-
-// An EventTimer derives a watermark from rows.
-type EventTimer interface {
-	// Observe returns the highest watermark that b's selected rows give, in milliseconds since 1970,
-	// or NoWatermark. It also returns the rows that have no event time, and b without them.
-	Observe(b *vec.Batch) (watermark int64, good *vec.Batch, faults []vec.RowError)
-}
-
-// NoWatermark is lower than every watermark.
-const NoWatermark = -1 << 63

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/frazil-dev/frazil/internal/diag"
 	"github.com/frazil-dev/frazil/internal/format"
 	"github.com/frazil-dev/frazil/internal/option"
 	"github.com/frazil-dev/frazil/internal/sql"
+	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
 	"github.com/frazil-dev/frazil/vec"
 )
@@ -53,7 +53,8 @@ func newCodec(t testing.TB, letters, fields string) codec {
 		values[optionLetters[letter][0]] = optionLetters[letter][1]
 	}
 	row := rowType(t, fields)
-	schema := format.Schema{Row: row, Read: row, Strict: strings.Contains(letters, "s"), Zone: time.FixedZone("", 3600)}
+	zone, _ := value.Zone("+01:00")
+	schema := format.Schema{Row: row, Read: row, Strict: strings.Contains(letters, "s"), Zone: zone}
 	decoders, err := Format.Decoders(option.NewSet(values), schema)
 	if err != nil {
 		t.Fatal(err)

@@ -7,7 +7,6 @@ package scalar
 import (
 	"bytes"
 	"errors"
-	"time"
 	"unicode/utf8"
 	"unsafe"
 
@@ -37,7 +36,7 @@ type Rules struct {
 	// ISO selects ISO 8601 timestamps over SQL's. With Strict both are read.
 	ISO bool
 	// Zone is the session's time zone. Nil means UTC.
-	Zone *time.Location
+	Zone *value.TimeZone
 }
 
 // A Parser reads values of one type. It is safe for concurrent use.

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"strconv"
-	"time"
 
 	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
@@ -145,7 +144,7 @@ func (p *Parser) offset(zone []byte, wall int64) (int64, error) {
 	if len(zone) == 0 {
 		// Both readings agree where the session's zone is UTC.
 		if p.rules.Zone != nil {
-			if _, ahead := time.Unix(wall, 0).In(p.rules.Zone).Zone(); ahead != 0 {
+			if p.rules.Zone.Offset(wall) != 0 {
 				return 0, errNoOffset
 			}
 		}

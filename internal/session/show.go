@@ -1,0 +1,201 @@
+package session
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/frazil-dev/frazil/internal/diag"
+	"github.com/frazil-dev/frazil/internal/expr"
+	"github.com/frazil-dev/frazil/internal/fn"
+	"github.com/frazil-dev/frazil/internal/plan"
+	"github.com/frazil-dev/frazil/internal/sql"
+	"github.com/frazil-dev/frazil/types"
+)
+
+// printRows prints a small result whose cells are strings, booleans or nil. A column named
+// "null" holds the booleans.
+func (p *pass) printRows(columns []string, rows [][]any) error {
+	values := &plan.Values{Row: types.RowOf()}
+	for _, name := range columns {
+		kind := types.VarChar
+		if name == "null" {
+			kind = types.Boolean
+		}
+		values.Row.Fields = append(values.Row.Fields, types.Field{Name: name, Type: types.Of(kind)})
+	}
+	for _, row := range rows {
+		cells := make([]*expr.Expr, len(row))
+		for i, cell := range row {
+			switch cell := cell.(type) {
+			case string:
+				cells[i] = expr.String(diag.Span{}, cell)
+			case bool:
+				cells[i] = expr.Bool(diag.Span{}, cell)
+			default:
+				cells[i] = expr.Null(diag.Span{}, values.Row.Fields[i].Type)
+			}
+		}
+		values.Rows = append(values.Rows, cells)
+	}
+	return p.runQuery(values)
+}
+
+// printText prints lines for a person as they are, or as one row for a program.
+func (p *pass) printText(text string) error {
+	if !p.config.PlainText {
+		return p.printRows([]string{"result"}, [][]any{{text}})
+	}
+	if p.pretend != nil {
+		return nil
+	}
+	_, err := fmt.Fprintln(p.config.Stdout, strings.TrimRight(text, "\n"))
+	return err
+}
+
+func (p *pass) show(s *sql.Show) (err error) {
+	db := database{p.catalog, p.database}
+	var names []string
+	switch s.What {
+	case "CURRENT CATALOG":
+		names = []string{p.catalog}
+	case "CURRENT DATABASE":
+		names = []string{p.database}
+	case "CATALOGS":
+		names = slices.Sorted(maps.Keys(p.catalogs))
+	case "FUNCTIONS":
+		names = fn.Names()
+	case "DATABASES":
+		if s.In != nil {
+			db.catalog = s.In.Parts[0].Name
+		}
+		names, err = p.databases(db.catalog)
+	case "COLUMNS":
+		return p.describeColumns(*s.In, s.Filter)
+	default:
+		if s.In != nil {
+			db = p.databaseNamed(*s.In)
+			if err := p.requireDatabase(s.In.Span, db); err != nil {
+				return err
+			}
+		}
+		names, err = p.objectNames(db)
+	}
+	if err != nil {
+		return err
+	}
+	var rows [][]any
+	matches := matcher(s.Filter)
+	for _, name := range names {
+		path := plan.Path{Catalog: db.catalog, Database: db.name, Name: name}
+		_, isView := cmp.Or(p.temporary[path], p.declared[path]).(*plan.View)
+		if matches(name) && (isView || s.What != "VIEWS") {
+			rows = append(rows, []any{name})
+		}
+	}
+	return p.printRows([]string{strings.TrimSuffix(strings.ToLower(s.What), "s") + " name"}, rows)
+}
+
+// matcher returns the test of a LIKE clause, which may be nil.
+func matcher(filter *sql.ShowFilter) func(string) bool {
+	if filter == nil {
+		return func(string) bool { return true }
+	}
+	pattern := strings.NewReplacer("%", ".*", "_", ".").Replace(regexp.QuoteMeta(filter.Pattern))
+	if filter.IgnoreCase {
+		pattern = "(?i)" + pattern
+	}
+	compiled := regexp.MustCompile("(?s)^" + pattern + "$")
+	return func(name string) bool { return compiled.MatchString(name) != filter.Not }
+}
+
+func (p *pass) describe(s *sql.Describe) error {
+	if s.Kind != sql.Table {
+		return fmt.Errorf("DESCRIBE %s is not supported", s.Kind)
+	}
+	return p.describeColumns(s.Name, nil)
+}
+
+func (p *pass) describeColumns(name sql.Name, filter *sql.ShowFilter) error {
+	object, err := p.planner().Object(name)
+	if err != nil {
+		return err
+	}
+	t, ok := object.(*plan.Table)
+	if !ok {
+		t = &plan.Table{Columns: columnsOf(object.(*plan.View).Row)}
+	}
+	headings := []string{"name", "type", "null", "key", "extras", "watermark"}
+	if slices.ContainsFunc(t.Columns, func(c plan.Column) bool { return c.Comment != "" }) {
+		headings = append(headings, "comment")
+	}
+	var rows [][]any
+	matches := matcher(filter)
+	for _, c := range t.Columns {
+		var key, watermark string
+		if slices.Contains(t.PrimaryKey, c.Name) {
+			key = "PRI(" + strings.Join(t.PrimaryKey, ", ") + ")"
+		}
+		if t.Watermark != nil && t.Watermark.Column == c.Name {
+			watermark = t.Watermark.Expr.Text()
+		}
+		row := []any{c.Name, c.Type.Nullable().String(), !c.Type.NotNull, orNil(key), orNil(c.Extras()), orNil(watermark), orNil(c.Comment)}
+		if matches(c.Name) {
+			rows = append(rows, row[:len(headings)])
+		}
+	}
+	return p.printRows(headings, rows)
+}
+
+func columnsOf(row types.Type) (columns []plan.Column) {
+	for _, field := range row.Fields {
+		columns = append(columns, plan.Column{Name: field.Name, Type: field.Type, Comment: field.Comment})
+	}
+	return columns
+}
+
+func orNil(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+func (p *pass) showCreate(s *sql.ShowCreate) error {
+	if s.Kind == sql.Catalog {
+		return errors.New("SHOW CREATE CATALOG is not supported")
+	}
+	object, err := p.planner().Object(s.Name)
+	if err != nil {
+		return err
+	}
+	return p.printText(diag.HideSecrets(object.DDL()))
+}
+
+func (p *pass) explain(s *sql.Explain) error {
+	var inserts []*plan.Insert
+	var err error
+	switch statement := s.Statement.(type) {
+	case sql.Query:
+		root, err := p.planner().Query(statement)
+		if err != nil {
+			return err
+		}
+		return p.printText(plan.Explain(plan.Optimize(root)...))
+	case *sql.Insert:
+		inserts, err = p.planInserts([]*sql.Insert{statement})
+	case *sql.StatementSet:
+		inserts, err = p.planInserts(statement.Inserts)
+	case *sql.CreateTable:
+		inserts = make([]*plan.Insert, 1)
+		_, inserts[0], err = p.planner().CreateTable(statement)
+	}
+	if err != nil {
+		return err
+	}
+	return p.printText(plan.Explain(optimize(inserts)...))
+}
