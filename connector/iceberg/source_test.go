@@ -239,7 +239,7 @@ func TestSourceGivesDeclaredTypes(t *testing.T) {
 		"[(3) NULL 2: column user.age is NULL, but is declared NOT NULL]": rowType("user", rowType("age", of(types.Int).Required())),
 		"[() NULL ()]": rowType("user", rowType()),
 		"column n is declared as STRING, but is stored as INT": rowType("n", of(types.VarChar)),
-		"the stored table has no column user.nmae":             rowType("user", rowType("nmae", of(types.VarChar))),
+		"the stored table has no column user.title":            rowType("user", rowType("title", of(types.VarChar))),
 	} {
 		rows, _, err := reading{row: row}.run(t, events)
 		if result := fmt.Sprint(rows, err); !strings.Contains(result, want) {

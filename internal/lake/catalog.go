@@ -15,8 +15,8 @@ var (
 	ErrDatabaseNotEmpty = errors.New("database is not empty")
 	ErrNoTable          = errors.New("no such table")
 	ErrTableExists      = errors.New("table already exists")
-	// ErrConflict is a catalog's answer that the table changed before a commit. A proxy that
-	// resends requests can give it for a commit that did land.
+	// ErrConflict is a catalog's answer that the table changed before a commit. Even that is not
+	// proof: a proxy that resends requests can give it for a commit that did land.
 	ErrConflict = errors.New("the table was changed by another commit")
 )
 

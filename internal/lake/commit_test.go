@@ -164,7 +164,8 @@ func TestPendingFilesOutliveEvolution(t *testing.T) {
 func TestPendingFilesOfTheFirstFormatStayReadable(t *testing.T) {
 	encoded := must(os.ReadFile("testdata/pending-1.bin"))
 	files := must(lake.DecodeFiles(encoded))
-	if got := fmt.Sprint(len(files), files[1].FilePath(), files[1].Partition(), files[1].Count(), files[1].LowerBoundValues()[1]); got != "2s3://bucket/0/1.parquetmap[1000:1] 100 [0 0 0 0 0 0 0 0]" {
+	got := fmt.Sprintf("%d %s %v %d %x", len(files), files[1].FilePath(), files[1].Partition(), files[1].Count(), files[1].LowerBoundValues()[2])
+	if got != "2 s3://bucket/0/1.parquet map[1000:1] 100 00000000" {
 		t.Error(got)
 	}
 	for size := 2; size < len(encoded); size += 97 {

@@ -23,17 +23,16 @@ func RemoveAll(ctx context.Context, store Store, folder string) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if IsLocal(folder) {
-		prune(ctx, store, folder)
-	}
+	prune(ctx, store, folder)
 	return nil
 }
 
-// prune removes empty local folders. One that somebody has just written to simply stays.
+// prune removes empty folders, and the objects that stand for them on S3. One that somebody has
+// just written to simply stays.
 func prune(ctx context.Context, store Store, folder string) {
 	names, _ := store.Folders(ctx, folder)
 	for _, name := range names {
 		prune(ctx, store, Join(folder, name))
 	}
-	_ = store.Delete(ctx, folder)
+	_ = store.Delete(ctx, Join(folder))
 }

@@ -149,7 +149,7 @@ func (c *embedded) tablesUnder(ctx context.Context, folder string) ([]string, er
 }
 
 func (c *embedded) write(ctx context.Context, name lake.Name, metadata table.Metadata, version int) (*lake.Table, error) {
-	data, err := c.files.encode(name, metadata)
+	data, err := c.files.encode(name, metadata, suffixFor(metadata))
 	if err != nil {
 		return nil, err
 	}

@@ -161,7 +161,7 @@ func (c *hadoop) CreateTable(ctx context.Context, name lake.Name, definition lak
 	} else if !errors.Is(err, lake.ErrNoTable) {
 		return nil, err
 	}
-	created, err := v.publish(ctx, version{}, metadata)
+	created, err := v.publish(ctx, version{}, metadata, plainSuffix)
 	if errors.Is(err, lake.ErrConflict) {
 		return nil, about(lake.ErrTableExists, name)
 	} else if err != nil {
@@ -229,7 +229,7 @@ func (c *hadoop) Commit(ctx context.Context, base *lake.Table, requirements []ta
 	if err != nil {
 		return nil, err
 	}
-	next, err := v.publish(ctx, at, metadata)
+	next, err := v.publish(ctx, at, metadata, suffixFor(current))
 	if err != nil {
 		return nil, err
 	}

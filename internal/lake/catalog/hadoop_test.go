@@ -106,3 +106,11 @@ func TestWriterDoesNotBringBackADroppedTable(t *testing.T) {
 	want(t, errorOf(bump(t, base)), lake.ErrConflict)
 	want(t, errorOf(base.Reload(t.Context())), lake.ErrNoTable)
 }
+
+func TestRivalsThatDisagreeOnCompression(t *testing.T) {
+	store := &watchedStore{Store: newStore()}
+	base, advance := bareTable(t, store)
+	store.before = func() { advance(1) }
+	gzip := lake.PropertyChanges{Set: map[string]string{"write.metadata.compression-codec": "gzip"}}
+	want(t, errorOf(base.CommitProperties(t.Context(), "", gzip)), lake.ErrConflict)
+}

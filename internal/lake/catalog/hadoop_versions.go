@@ -135,16 +135,17 @@ func (v versions) load(ctx context.Context) (version, table.Metadata, error) {
 	}
 }
 
-// publish writes the version after base.
-func (v versions) publish(ctx context.Context, base version, metadata table.Metadata) (version, error) {
+// publish writes the version after base. Rivals must contend for one name, so the suffix may depend
+// on base, but not on the new metadata.
+func (v versions) publish(ctx context.Context, base version, metadata table.Metadata, suffix string) (version, error) {
 	if metadata.Properties()[table.WriteMetadataPathKey] != "" {
 		return version{}, fmt.Errorf("a table in a Hadoop catalog cannot have '%s'", table.WriteMetadataPathKey)
 	}
-	data, err := v.files.encode(v.name, metadata)
+	data, err := v.files.encode(v.name, metadata, suffix)
 	if err != nil {
 		return version{}, err
 	}
-	next := version{base.number + 1, v.file("v" + strconv.Itoa(base.number+1) + suffixFor(metadata))}
+	next := version{base.number + 1, v.file("v" + strconv.Itoa(base.number+1) + suffix)}
 	if err := v.files.store.PutIfAbsent(ctx, next.location, data); errors.Is(err, fs.ErrExist) {
 		return version{}, about(lake.ErrConflict, v.name)
 	} else if err != nil {

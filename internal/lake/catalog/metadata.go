@@ -161,13 +161,13 @@ func decodeMetadata(location string, data []byte) (table.Metadata, error) {
 	return table.ParseMetadataBytes(data)
 }
 
-// encode returns the content for a file whose name ends in suffixFor(metadata).
-func (f *metadataFiles) encode(name lake.Name, metadata table.Metadata) ([]byte, error) {
+// encode returns the content for a file whose name ends in suffix.
+func (f *metadataFiles) encode(name lake.Name, metadata table.Metadata, suffix string) ([]byte, error) {
 	data, err := json.Marshal(metadata)
 	if err != nil {
 		return nil, err
 	}
-	if suffixFor(metadata) == gzipSuffix {
+	if suffix == gzipSuffix {
 		var zipped bytes.Buffer
 		writer := gzip.NewWriter(&zipped)
 		_, _ = writer.Write(data) // Close reports any error.

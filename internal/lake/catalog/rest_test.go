@@ -1,7 +1,9 @@
 package catalog_test
 
 import (
+	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -42,7 +44,8 @@ func TestRequestsTimeOut(t *testing.T) {
 	server := laketest.NewREST(t)
 	server.Intercept(func(http.ResponseWriter, *http.Request, http.Handler) { <-t.Context().Done() })
 	c := must(catalog.REST(newStore(), catalog.RESTConfig{URI: server.URL, Timeout: time.Millisecond}))
-	if _, err := c.Databases(t.Context()); err == nil || !strings.Contains(err.Error(), "Timeout") {
+	_, err := c.Databases(t.Context())
+	if failure, ok := errors.AsType[net.Error](err); !ok || !failure.Timeout() {
 		t.Errorf("got %v", err)
 	}
 }

@@ -80,7 +80,7 @@ func WriteFiles(t testing.TB, to *lake.Table, rows ...string) []iceberg.DataFile
 	native := Native(Reload(t, to))
 	schema, err := table.SchemaToArrowSchema(native.Schema(), nil, true, false)
 	check(t, err)
-	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader("["+strings.Join(rows, ",")+"]"), array.WithUseNumber())
+	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader("["+strings.Join(rows, ",")+"]"))
 	check(t, err)
 	var files []iceberg.DataFile
 	for file, err := range table.WriteRecords(t.Context(), native, schema, func(yield func(arrow.RecordBatch, error) bool) { yield(record, nil) }) {
