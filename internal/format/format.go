@@ -14,11 +14,15 @@ const MaxRecordSize = 64 << 20
 
 // A Format is one value of the 'format' option. Its functions read their options, already cut
 // to the format's prefix, and return a constructor that is called once for each worker. They
-// do no I/O beyond local files that the options name. Either may be nil.
+// do no I/O beyond local files that the options name. Any may be nil.
 type Format struct {
 	Name     string
 	Decoders func(options option.Set, schema Schema) (func() Decoder, error)
 	Encoders func(options option.Set, schema Schema) (func() Encoder, error)
+	// FileReaders and FileWriters are for a format whose files are not lines. Where they are set,
+	// files use them and not Decoders and Encoders. What they return is safe for concurrent use.
+	FileReaders func(options option.Set, schema Schema) (OpenFile, error)
+	FileWriters func(options option.Set, schema Schema) (CreateFile, error)
 }
 
 // A Schema says what records hold and how to understand them.
