@@ -22,7 +22,7 @@ func Render(err error) string {
 			hint = "\nhint: " + e.Hint
 		}
 	}
-	return err.Error() + excerpt + hint
+	return HideKeys(err.Error()) + excerpt + HideKeys(hint)
 }
 
 // excerpt shows the span's line with secrets hidden, since errors end up in logs.

@@ -18,9 +18,10 @@ func HideSecret(key, value string) string {
 	return value
 }
 
-// HideSecrets returns SQL with a star for each byte of an option's value that may be a secret.
+// HideSecrets returns SQL with a star for each byte of a masking key, and of an option's value
+// that may be a secret.
 func HideSecrets(sql string) string {
-	text := []byte(sql)
+	text := []byte(HideKeys(sql))
 	for _, match := range secretOption.FindAllSubmatchIndex(text, -1) {
 		for i := match[2]; i < match[3]; i++ {
 			if text[i] != '\n' {

@@ -42,6 +42,9 @@ func (b Builder) Call(span diag.Span, name string, args ...*Expr) (*Expr, error)
 		if cast[i], err = b.Cast(arg.span, arg, call.Args[i].Type); err != nil {
 			return nil, err
 		}
+		if call.Args[i].Secret { // a literal with a name is shown by that name
+			cast[i] = seal(&Expr{kind: KindLiteral, typ: arg.typ, span: arg.span, value: arg.value, name: "'******'"})
+		}
 	}
 	if call.Rewrite != nil {
 		return b.expand(span, call.Rewrite, cast)

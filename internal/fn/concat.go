@@ -14,7 +14,7 @@ func init() {
 		Name: "CONCAT", Syntax: "CONCAT(a, b, ...)", Doc: "Joins strings. It is NULL if any of them is.",
 		Examples: []Example{{"CONCAT('a', '-', 'b')", "a-b"}},
 		Overloads: []Overload{
-			{Params: []Param{AString}, Variadic: true, Kernel: concatenate, Bind: bindJoinedLength},
+			{Params: []Param{AString}, Variadic: true, Result: stringType, Kernel: concatenate},
 			{Params: []Param{ABinary}, Variadic: true, Kernel: concatenate, Bind: bindJoinedLength},
 		},
 	})

@@ -60,6 +60,8 @@ type Function struct {
 	Examples []Example
 	// Overloads are tried in order.
 	Overloads []Overload
+	// Masking says that the function hides its first argument, so that its result may be published.
+	Masking bool
 	// Category is the heading that it was registered under.
 	Category string
 }
@@ -159,6 +161,8 @@ type Arg struct {
 	Const *vec.Vector
 	// Symbol is a keyword in upper case, such as DAY or LEADING, in place of a value.
 	Symbol string
+	// Secret is set by a Bind step on a constant that must never be shown.
+	Secret bool
 }
 
 // Int returns the value of a constant integer that is not NULL.

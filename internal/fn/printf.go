@@ -110,7 +110,7 @@ func bindPrintf(c *Call) error {
 				if dst, ok = p.print(dst, &directives[i], args, row); !ok {
 					err = c.unreadable(errFormat)
 				} else if len(dst) > limit {
-					err = errTooLong
+					err = errBuiltTooLong
 				}
 			}
 			return dst, err

@@ -123,7 +123,7 @@ func bindRegexpReplace(c *Call) error {
 			for s.Next() {
 				from, to := s.Span()
 				if dst, done = append(append(dst, text[done:from]...), args[2].Bytes(row)...), to; len(dst) > limit {
-					return nil, errTooLong
+					return nil, errBuiltTooLong
 				}
 			}
 			return append(dst, text[done:]...), s.Err()
@@ -178,7 +178,7 @@ func bindRegexpExtractAll(c *Call) error {
 					if text, ok := s.Group(group); !ok {
 						elements.AppendNull()
 					} else if elements.AppendBytes(text); len(elements.Data) > limit {
-						return errTooLong
+						return errBuiltTooLong
 					}
 				}
 				f.Out.EndCollection()

@@ -15,24 +15,14 @@ import (
 const maxBuilt = 16 << 20
 
 var (
-	errTooLong   = errors.New("the result would be longer than 16 MiB")
-	errHalfChar  = errors.New("the cut falls inside a character that takes two UTF-16 units")
-	errPadLength = errors.New("the length is negative or the padding is empty, and the result cannot be NULL")
+	errBuiltTooLong = errors.New("the result would be longer than 16 MiB")
+	errHalfChar     = errors.New("the cut falls inside a character that takes two UTF-16 units")
+	errPadLength    = errors.New("the length is negative or the padding is empty, and the result cannot be NULL")
 )
 
 func init() {
 	const units = " Lengths are in UTF-16 units, so an emoji counts as two."
 	register(stringCategory, Function{
-		Name: "||", Syntax: "a || b", Doc: "Joins two strings.", Examples: []Example{{"'fra' || 'zil'", "frazil"}},
-		Overloads: []Overload{{Params: []Param{AString, AString}, Kernel: BytesRows(concatenate), Bind: func(c *Call) error {
-			c.Result = joinedType(c.Args[0].Type, c.Args[1].Type)
-			return nil
-		}}},
-	}, Function{
-		Name: "CONCAT", Syntax: "CONCAT(a, b, ...)", Doc: "Joins strings. If any is NULL, so is the result.",
-		Examples:  []Example{{"CONCAT('a', 'b', 'c')", "abc"}},
-		Overloads: []Overload{{Params: []Param{AString}, Variadic: true, Result: stringType, Kernel: BytesRows(concatenate)}},
-	}, Function{
 		Name: "CONCAT_WS", Syntax: "CONCAT_WS(separator, a, b, ...)", Doc: "Joins the strings that are not NULL, with a separator between them.",
 		Examples: []Example{{"CONCAT_WS('-', 'a', CAST(NULL AS STRING), 'b')", "a-b"}},
 		Overloads: []Overload{{Params: []Param{AString}, Variadic: true, Nulls: Handled, Kernel: BytesRows(joinPresent), Bind: func(c *Call) error {
@@ -80,18 +70,6 @@ func init() {
 	})
 }
 
-// joinedType is CHAR if both types are.
-func joinedType(a, b types.Type) types.Type {
-	return types.Sized(max(a.Kind, b.Kind), min(a.Precision+b.Precision, types.MaxLength))
-}
-
-func concatenate(dst []byte, args []Input, row int) ([]byte, error) {
-	for _, arg := range args {
-		dst = append(dst, arg.Bytes(row)...)
-	}
-	return dst, nil
-}
-
 func joinPresent(dst []byte, args []Input, row int) ([]byte, error) {
 	if args[0].IsNull(row) {
 		return nil, ErrNull
@@ -110,7 +88,7 @@ func appendRepeated(dst, s []byte, n int64) ([]byte, error) {
 		return dst, nil
 	}
 	if n > 1 && n > int64(maxBuilt/len(s)) {
-		return nil, errTooLong
+		return nil, errBuiltTooLong
 	}
 	start, size := len(dst), int(n)*len(s)
 	if start+size > math.MaxInt32 {
@@ -188,8 +166,7 @@ func padding(left bool) []Overload {
 }
 
 func bindOverlay(c *Call) error {
-	c.Result = joinedType(c.Args[0].Type, c.Args[1].Type)
-	c.Result.Kind = types.VarChar
+	c.Result = types.Sized(types.VarChar, min(c.Args[0].Type.Precision+c.Args[1].Type.Precision, types.MaxLength))
 	halved := c.madeUp(errHalfChar)
 	c.Kernel = BytesRows(func(dst []byte, args []Input, row int) ([]byte, error) {
 		s, t, start := args[0].Bytes(row), args[1].Bytes(row), args[2].Int(row)
@@ -221,7 +198,7 @@ func replaceAll(dst []byte, args []Input, row int) ([]byte, error) {
 			}
 		}
 	}
-	return nil, errTooLong
+	return nil, errBuiltTooLong
 }
 
 // A charMap holds TRANSLATE's table for the arguments that it saw last.

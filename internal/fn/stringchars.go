@@ -3,20 +3,10 @@ package fn
 import (
 	"slices"
 	"unicode/utf8"
-
-	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
-	"golang.org/x/text/transform"
 )
 
 func init() {
 	register(stringCategory, Function{
-		Name: "UPPER", Syntax: "UPPER(s)", Doc: "Returns s in upper case.",
-		Examples: []Example{{"UPPER('Straße')", "STRASSE"}}, Overloads: letterCase('a', cases.Upper),
-	}, Function{
-		Name: "LOWER", Syntax: "LOWER(s)", Doc: "Returns s in lower case.",
-		Examples: []Example{{"LOWER('ÅS')", "ås"}}, Overloads: letterCase('A', cases.Lower),
-	}, Function{
 		Name: "INITCAP", Syntax: "INITCAP(s)",
 		Doc:      "Puts the first letter of each word in upper case and the rest in lower. A word is a run of ASCII letters and digits.",
 		Examples: []Example{{"INITCAP('new YORK')", "New York"}},
@@ -52,34 +42,6 @@ func init() {
 			return utf8.AppendRune(dst, rune(n%256))
 		})}},
 	})
-}
-
-// letterCase changes the case of the alphabet that starts at first, and of all else by newCaser.
-func letterCase(first byte, newCaser func(language.Tag, ...cases.Option) cases.Caser) []Overload {
-	return []Overload{{Params: []Param{AString}, Bind: func(c *Call) error {
-		c.Result = c.Args[0].Type
-		c.NewKernel = func() Kernel {
-			var caser transform.Transformer = newCaser(language.Und)
-			return BytesRows(func(dst []byte, args []Input, row int) (_ []byte, err error) {
-				s := args[0].Bytes(row)
-				if asciiPrefix(s) < len(s) {
-					const mostGrowth = 3
-					dst, _, err = transform.Append(caser, slices.Grow(dst, mostGrowth*len(s)), s)
-					return dst, err
-				}
-				dst = append(dst, s...)
-				out := dst[len(dst)-len(s):]
-				for i, b := range out {
-					if b-first < 26 {
-						b ^= 'a' - 'A'
-					}
-					out[i] = b
-				}
-				return dst, nil
-			})
-		}
-		return nil
-	}}}
 }
 
 func isASCIILetter(b byte) bool { return (b|0x20)-'a' < 26 }

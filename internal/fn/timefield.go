@@ -103,7 +103,9 @@ func momentReader(t types.Type, zone *value.TimeZone) func(in Input, row int) mo
 	}
 }
 
-func (m moment) nanoOfDay() int64 { return value.FloorMod(m.seconds, value.SecondsPerDay)*1e9 + m.nanos }
+func (m moment) nanoOfDay() int64 {
+	return value.FloorMod(m.seconds, value.SecondsPerDay)*1e9 + m.nanos
+}
 
 func errUnit(c *Call, unit string, t types.Type) error {
 	return fmt.Errorf("%s does not take the unit %s for %s", c.Name, unit, t.Nullable())

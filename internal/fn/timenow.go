@@ -3,7 +3,6 @@ package fn
 import (
 	"time"
 
-	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
 	"github.com/frazil-dev/frazil/vec"
 )
@@ -14,25 +13,10 @@ var (
 )
 
 func init() {
-	const (
-		perQuery = " In batch mode it is the same for the whole query."
-		isRecent = " > TIMESTAMP '2020-01-01 00:00:00'"
-	)
+	const perQuery = " In batch mode it is the same for the whole query."
 	register(timeCategory, Function{
-		Name: "CURRENT_TIMESTAMP", Aliases: []string{"NOW"}, Syntax: "CURRENT_TIMESTAMP, NOW()",
-		Doc:      "Returns the present instant as a TIMESTAMP_LTZ(3)." + perQuery,
-		Examples: []Example{{"NOW()" + isRecent, "TRUE"}}, Overloads: present(instantType),
-	}, Function{
-		Name: "CURRENT_ROW_TIMESTAMP", Syntax: "CURRENT_ROW_TIMESTAMP()",
-		Doc:      "Returns the present instant as a TIMESTAMP_LTZ(3), reading the clock afresh in batch mode too.",
-		Examples: []Example{{"CURRENT_ROW_TIMESTAMP()" + isRecent, "TRUE"}},
-		Overloads: []Overload{{Result: instantType, Volatile: true, Bind: func(c *Call) error {
-			c.Kernel = clockKernel(c.Now, func(at time.Time) int64 { return at.UnixMilli() * 1e3 })
-			return nil
-		}}},
-	}, Function{
 		Name: "LOCALTIMESTAMP", Syntax: "LOCALTIMESTAMP", Doc: "Returns the date and time in the session's zone." + perQuery,
-		Examples: []Example{{"LOCALTIMESTAMP" + isRecent, "TRUE"}}, Overloads: present(wallType),
+		Examples: []Example{{"LOCALTIMESTAMP > TIMESTAMP '2020-01-01 00:00:00'", "TRUE"}}, Overloads: present(wallType),
 	}, Function{
 		Name: "CURRENT_DATE", Syntax: "CURRENT_DATE", Doc: "Returns the date in the session's zone." + perQuery,
 		Examples: []Example{{"CURRENT_DATE > DATE '2020-01-01'", "TRUE"}}, Overloads: present(types.Of(types.Date)),
@@ -48,9 +32,6 @@ func present(t types.Type) []Overload {
 		now, zone := c.Now, c.Zone
 		if c.Volatile = c.QueryStart.IsZero(); !c.Volatile {
 			now = func() time.Time { return c.QueryStart }
-		}
-		if t.Kind == types.TimestampLTZ {
-			zone = value.UTC
 		}
 		wall := func(at time.Time) moment { return moment{zone.Wall(at.Unix()), int64(at.Nanosecond())} }
 		if t.Kind == types.Date {
