@@ -143,7 +143,7 @@ func (p *pass) describeColumns(name sql.Name, filter *sql.ShowFilter) error {
 		if t.Watermark != nil && t.Watermark.Column == c.Name {
 			watermark = t.Watermark.Expr.Text()
 		}
-		row := []any{c.Name, c.Type.Nullable().String(), !c.Type.NotNull, orNil(key), orNil(c.Extras()), orNil(watermark), orNil(c.Comment)}
+		row := []any{c.Name, c.Type.Nullable().String(), !c.Type.NotNull, orNil(key), orNil(diag.HideKeys(c.Extras())), orNil(watermark), orNil(c.Comment)}
 		if matches(c.Name) {
 			rows = append(rows, row[:len(headings)])
 		}

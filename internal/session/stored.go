@@ -118,6 +118,10 @@ func defineStored(t *plan.Table) (definition lake.Definition, err error) {
 				Hintf("a table that reads from elsewhere needs a 'connector' option")
 		}
 		if column.Expr != nil {
+			if text := column.Expr.Text(); diag.HideKeys(text) != text {
+				return definition, diag.Errorf(column.Span, "column %s would store its masking key in the table's metadata", column.Name).
+					Hintf("write the key as '${NAME}' to read it from the environment")
+			}
 			derived.Computed = append(derived.Computed, derivedColumn{column.Name, column.Expr.Text(), i, column.Comment})
 		}
 	}
