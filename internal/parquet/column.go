@@ -25,8 +25,10 @@ const (
 	hopelessChunks = 15
 	// guessedPages is how many pages a column's first chunk is taken to have, once it has filled one.
 	guessedPages = 8
-	// keptDictionary is the most memory that an abandoned dictionary keeps for its next try.
-	keptDictionary = 256 << 10
+	// keptDictionary is the memory that a dictionary may keep for the next chunk without using it.
+	keptDictionary = 128 << 10
+	// smallDictionary is the size up to which one is allowed, whatever other columns have taken.
+	smallDictionary = 16 << 10
 )
 
 // A chunk describes one column of one row group.
@@ -59,7 +61,8 @@ type column struct {
 	// What earlier chunks have taught.
 	skipDictionary, hopelessSample int
 	previousCount                  int64
-	efforts                        [format.RLEDictionary + 1]effortChooser
+	efforts                        [format.RLEDictionary + 1]effortChooser // for data pages, by encoding
+	dictionaryEffort               effortChooser
 }
 
 func newColumn(l *leaf, e *Encoder) column {
@@ -88,7 +91,7 @@ func (c *column) newDictionary() dictionary {
 // reset begins a chunk.
 func (c *column) reset() {
 	clear(c.pieces)
-	if c.dictionary != nil && c.dictionaryClosed && c.dictionary.memory() > keptDictionary {
+	if c.dictionary != nil && c.dictionary.memory() > keptDictionary+3*c.dictionaryMemory(c.dictionaryCount, c.dictionaryBytes) {
 		c.dictionary = c.newDictionary()
 	}
 	c.previousCount = c.chunk.Values - c.chunk.Nulls
@@ -156,7 +159,7 @@ func (c *column) finish(s *scratch) error {
 	header := pageHeader{Type: format.DictionaryPage}
 	header.Dictionary.Set(format.DictionaryPageHeader{NumValues: int32(c.dictionaryCount), Encoding: format.Plain})
 	size, dataPieces := c.chunk.Size, len(c.pieces)
-	err := c.writePage(s, &header, plain, format.PlainDictionary)
+	err := c.writePage(s, &header, plain, &c.dictionaryEffort)
 	c.chunk.dictionarySize = c.chunk.Size - size
 	slices.Reverse(c.pieces[:dataPieces])
 	slices.Reverse(c.pieces[dataPieces:])
@@ -189,7 +192,7 @@ func (c *column) writeDataPage(s *scratch, last bool) (err error) {
 	header := pageHeader{Type: format.DataPage}
 	header.Data.Set(dataPageHeader{NumValues: int32(c.entries), Encoding: encoding, Definitions: format.RLE, Repetitions: format.RLE})
 	c.values, c.rows, c.entries, c.count = c.values[:0], 0, 0, 0
-	return c.writePage(s, &header, s.page, encoding)
+	return c.writePage(s, &header, s.page, &c.efforts[encoding])
 }
 
 func (c *column) distinctAtMost() int64 {
@@ -299,11 +302,17 @@ func (c *column) keepEntries() bool {
 }
 
 func (c *column) fits(entries, size int) bool {
-	return size <= c.encoder.layout.options.DictionarySize && c.encoder.dictionaries+c.growthTo(entries, size) <= dictionaryAllowance
+	growth := c.growthTo(entries, size)
+	return size <= c.encoder.layout.options.DictionarySize &&
+		(growth == 0 || size <= smallDictionary || c.encoder.dictionaries+growth <= dictionaryAllowance)
 }
 
 func (c *column) growthTo(entries, size int) int {
-	return size - c.dictionaryBytes + (entries-c.dictionaryCount)*c.dictionary.entryOverhead()
+	return c.dictionaryMemory(entries-c.dictionaryCount, size-c.dictionaryBytes)
+}
+
+func (c *column) dictionaryMemory(entries, size int) int {
+	return size + entries*c.dictionary.entryOverhead()
 }
 
 func indexWidth(entries int) int { return max(1, bits.Len(uint(entries-1))) }
@@ -325,13 +334,13 @@ type dataPageHeader struct {
 	Repetitions format.Encoding `thrift:"4,required"`
 }
 
-// writePage compresses a page into the arena. Pages of one kind are taken to compress alike.
-func (c *column) writePage(s *scratch, header *pageHeader, page []byte, kind format.Encoding) (err error) {
+// writePage compresses a page into the arena.
+func (c *column) writePage(s *scratch, header *pageHeader, page []byte, effort *effortChooser) (err error) {
 	if len(page) > math.MaxInt32/2 {
 		return fmt.Errorf("column %s: a page of %d bytes is too large", strings.Join(c.path, "."), len(page))
 	}
 	if layout := c.encoder.layout; layout.codec == format.Zstd && layout.options.Level <= 1 {
-		err = c.efforts[kind].compress(s, page)
+		err = effort.compress(s, page)
 	} else {
 		s.compressed, err = s.compress(s.compressed, page)
 	}

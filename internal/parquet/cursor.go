@@ -40,6 +40,9 @@ type cursor struct {
 	decoder            valueDecoder
 }
 
+// legacyDictionary is PLAIN_DICTIONARY, the old name of RLE_DICTIONARY, which parquet-mr still writes.
+const legacyDictionary format.Encoding = 2
+
 var errCutShort = errors.New("damaged Parquet file: the column is cut short")
 
 func newCursor(file *File, name string, stored *storedField, t *target, convert converter) *cursor {
@@ -262,7 +265,7 @@ func (c *cursor) decodePage(entries int, reps, defs []byte, encoding format.Enco
 		return err
 	}
 	count := bytes.Count(c.defs, []byte{c.stored.def})
-	c.indexed = count > 0 && (encoding == format.RLEDictionary || encoding == format.PlainDictionary)
+	c.indexed = count > 0 && (encoding == format.RLEDictionary || encoding == legacyDictionary)
 	if !c.indexed {
 		return c.decodeInto(c.values, encoding, data, count)
 	}

@@ -20,7 +20,7 @@ type Options struct {
 	// Level is the codec's compression level. Zero means its fastest.
 	Level int
 	// PageSize, PageRows and DictionarySize are upper limits. A wide schema gets smaller pages
-	// and dictionaries, so that an Encoder's buffers stay small.
+	// and fewer large dictionaries, so that an Encoder's buffers stay small.
 	PageSize, PageRows, DictionarySize int
 	// NoDictionary and NoDelta rule out dictionary and DELTA_BINARY_PACKED encoding.
 	NoDictionary, NoDelta bool
@@ -35,8 +35,8 @@ const (
 	// stepRows is how many rows are shredded at a time. A page ends only between two steps.
 	stepRows = 2048
 	// pageAllowance and dictionaryAllowance are shared among the columns of an Encoder.
-	pageAllowance       = 3 << 20
-	dictionaryAllowance = 6 << 20
+	pageAllowance       = 2 << 20
+	dictionaryAllowance = 4 << 20
 )
 
 // A Layout is a schema and options, ready for writing. It is safe for concurrent use.
@@ -57,7 +57,7 @@ func NewLayout(fields []Field, options Options) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.PageSize = min(cmp.Or(options.PageSize, 256<<10), max(16<<10, pageAllowance/len(s.leaves)))
+	options.PageSize = min(cmp.Or(options.PageSize, 64<<10), max(16<<10, pageAllowance/len(s.leaves)))
 	options.PageRows = cmp.Or(options.PageRows, 1<<16)
 	options.DictionarySize = cmp.Or(options.DictionarySize, 2<<20)
 	l := &Layout{schema: s, options: options, codec: codec}

@@ -66,7 +66,7 @@ func Open(source io.ReaderAt, size int64) (f *File, err error) {
 	if err := f.readAt(footer, size-int64(trailer)-length); err != nil {
 		return nil, err
 	}
-	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(footer)).Decode(&f.footer); err != nil {
+	if err := thrift.NewDecoder(footerReader{new(thrift.CompactProtocol).NewReaderFromBytes(footer), len(footer)}).Decode(&f.footer); err != nil {
 		return nil, fmt.Errorf("damaged Parquet footer: %w", err)
 	}
 	if f.footer.EncryptionAlgorithm.Value != nil {
@@ -75,6 +75,20 @@ func Open(source io.ReaderAt, size int64) (f *File, err error) {
 	elements := []format.SchemaElement(f.footer.Schema)
 	f.root, err = f.parseField(&elements, 0, 0, 0)
 	return f, err
+}
+
+// A footerReader refuses a list that cannot be there, before the decoder makes room for it.
+type footerReader struct {
+	thrift.BytesReader
+	size int
+}
+
+func (r footerReader) ReadList() (thrift.List, error) {
+	list, err := r.BytesReader.ReadList()
+	if err == nil && int(list.Size) > r.size-r.BytesRead() {
+		err = io.ErrUnexpectedEOF
+	}
+	return list, err
 }
 
 var errEncrypted = errors.New("encrypted Parquet files are not supported")

@@ -251,3 +251,11 @@ func TestDamageIsAnErrorOrHarmless(t *testing.T) {
 		t.Errorf("only %d of %d damaged files were refused", refused, len(file))
 	}
 }
+
+func TestHugeListInFooterIsRefused(t *testing.T) {
+	footer := "\x49\xfc\xff\xff\xff\xff\x07" // field 4 is a list of 2^31-1 structs
+	_, err := read([]byte("PAR1"+footer+"\x07\x00\x00\x00PAR1"), parquettest.Narrow.Row)
+	if !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Fatal(err)
+	}
+}

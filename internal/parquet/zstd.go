@@ -27,17 +27,17 @@ const (
 	rawBlock            = 0
 	compressedBlock     = 2
 
-	// pagesPerTrial is how many pages follow the outcome of one trial of the efforts.
-	pagesPerTrial = 32
+	// The outcome of a trial of the efforts holds for some pages, and for more each time it recurs.
+	minPagesPerTrial, maxPagesPerTrial = 16, 128
 	// minCompressed is the size below which a page has too little to pay for any code table.
 	minCompressed = 96
 )
 
 // An effortChooser learns the least effort that does about as well as zstd on a column's pages.
 type effortChooser struct {
-	effort    effort
-	pagesLeft int
-	trialSize int
+	effort           effort
+	pages, pagesLeft int
+	trialSize        int
 }
 
 // compress puts the frame for a page in s.compressed.
@@ -65,13 +65,18 @@ func (c *effortChooser) trial(s *scratch, page []byte) (err error) {
 	huffmanSize := len(s.compressed)
 	s.compressed, err = s.compress(s.compressed, page)
 	acceptable := len(s.compressed) + len(s.compressed)/16
-	*c = effortChooser{pagesLeft: pagesPerTrial, trialSize: len(page)}
+	previous := *c
+	*c = effortChooser{pages: minPagesPerTrial, trialSize: len(page)}
 	switch {
 	case len(page) <= acceptable:
 		c.effort = stored
 	case huffmanSize <= acceptable:
 		c.effort = huffmanOnly
 	}
+	if c.effort == previous.effort {
+		c.pages = min(max(c.pages, 2*previous.pages), maxPagesPerTrial)
+	}
+	c.pagesLeft = c.pages
 	return err
 }
 

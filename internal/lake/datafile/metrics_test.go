@@ -102,8 +102,9 @@ func TestMetricsAgreeWithBruteForce(t *testing.T) {
 				low, high := slices.MinFunc(leaf.values, compareCells), slices.MaxFunc(leaf.values, compareCells)
 				lower, upper = must(literalAt(stored, low.v, low.row).MarshalBinary()), must(literalAt(stored, high.v, high.row).MarshalBinary())
 			}
-			want := fmt.Sprint(int64(len(leaf.values))+leaf.nulls+leaf.nans, leaf.nulls, leaf.nans, lower, upper, true)
-			got := fmt.Sprint(file.ValueCounts()[id], file.NullValueCounts()[id], file.NaNValueCounts()[id],
+			const layout = "%d values, %d NULLs, %d NaNs, from %x to %x, sized %t"
+			want := fmt.Sprintf(layout, int64(len(leaf.values))+leaf.nulls+leaf.nans, leaf.nulls, leaf.nans, lower, upper, true)
+			got := fmt.Sprintf(layout, file.ValueCounts()[id], file.NullValueCounts()[id], file.NaNValueCounts()[id],
 				file.LowerBoundValues()[id], file.UpperBoundValues()[id], file.ColumnSizes()[id] > 0)
 			if got != want {
 				t.Fatalf("seed %d, field %d of %s:\n got %s\nwant %s", seed, id, c.Schema, got, want)

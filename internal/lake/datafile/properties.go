@@ -13,8 +13,8 @@ import (
 	"github.com/frazil-dev/frazil/internal/parquet"
 )
 
-// DeltaEncodingProperty, set to false on a table, keeps DELTA_BINARY_PACKED out of its files, for
-// readers such as Spark with an Iceberg older than 1.10.
+// DeltaEncodingProperty can be set to false on a table, to keep DELTA_BINARY_PACKED out of its files
+// for readers such as Spark with an Iceberg older than 1.10.
 const DeltaEncodingProperty = "frazil.parquet.delta-encoding"
 
 // settings are what a table's properties say about its files.

@@ -11,7 +11,7 @@ const (
 	// maxStreams is the most partitions that a worker encodes as their rows arrive.
 	maxStreams = 4
 	// streamMemory is the part of a worker's share that each of them needs.
-	streamMemory = 6 << 20
+	streamMemory = 8 << 20
 	// hotBytes of rows earn a partition a stream. Fewer are better merged with other workers' rows.
 	hotBytes = 1 << 20
 	// maxBuffer bounds the buffer, since sorting a larger one only misses the cache more.
@@ -73,21 +73,26 @@ func (s *shard) write(b *vec.Batch) error {
 	first := parts[0]
 	uniform := !slices.ContainsFunc(parts, func(part int32) bool { return part != first })
 	defer s.account()
-	// Rows that wait in the buffer must not be overtaken.
-	if p := &s.parts[first]; uniform && p.stream != nil && s.buffer.rows.Len == 0 {
-		return s.feed(p, b.Columns, rows)
-	}
 	if !uniform || first != s.streakPart {
 		s.streakPart, s.streakFrom = first, s.buffer.size()
+	}
+	if p := &s.parts[first]; uniform {
+		// The buffer is drained first, so that its rows are not overtaken.
+		streaming := p.stream != nil && s.buffer.rows.Len == 0
+		if !streaming && s.buffer.size()-s.streakFrom+b.Size()/b.Len*len(rows) >= hotBytes {
+			if err := s.drain(first); err != nil {
+				return err
+			}
+			streaming = true
+		}
+		if streaming {
+			return s.feed(p, b.Columns, rows)
+		}
 	}
 	s.buffer.rows.AppendSelected(b)
 	s.buffer.parts = append(s.buffer.parts, parts...)
 	s.account()
-	size := s.buffer.size()
-	if uniform && size-s.streakFrom >= hotBytes {
-		return s.drain(first)
-	}
-	if s.mustEmpty(int64(size), min(maxBuffer, s.share/2)) {
+	if s.mustEmpty(int64(s.buffer.size()), min(maxBuffer, s.share/2)) {
 		return s.drain(-1)
 	}
 	return nil
@@ -105,7 +110,9 @@ func (s *shard) account() {
 // feed encodes rows of a partition that has a stream.
 func (s *shard) feed(p *part, columns []*vec.Vector, rows []int32) error {
 	p.fed = true
-	limit := s.share / 2 / int64(len(s.streams))
+	// An encoder's own buffers count against its row group, but only so far.
+	share := s.share / int64(len(s.streams))
+	limit := min(max(share*3/4-(p.stream.Memory()-p.stream.Size()), share/3), share/2)
 	return s.encode(p.stream, columns, rows, limit, func() error {
 		if s.claimSlot(p.partition) {
 			return s.flush(p.partition, p.stream)
@@ -160,7 +167,7 @@ func (s *shard) drain(favoured int32) error {
 		return err
 	}
 	b := s.buffer
-	rowSize := max(1, b.size()/b.rows.Len)
+	rowSize := max(1, b.size()/max(1, b.rows.Len))
 	limit := max(1, min(maxStreams, int(s.share/streamMemory)))
 	if favoured >= 0 && s.parts[favoured].stream == nil {
 		if len(s.streams) == limit {
@@ -171,9 +178,13 @@ func (s *shard) drain(favoured int32) error {
 		}
 		s.startStream(favoured)
 	}
+	hot := hotBytes
+	if favoured < 0 { // a full buffer may be smaller than that
+		hot = min(hot, b.size()/2)
+	}
 	for i := range s.parts {
 		p := &s.parts[i]
-		if p.stream == nil && len(s.streams) < limit && len(p.buffered)*rowSize >= min(hotBytes, b.size()/2) {
+		if p.stream == nil && len(s.streams) < limit && len(p.buffered)*rowSize >= hot {
 			s.startStream(int32(i))
 		}
 		var err error
