@@ -7,7 +7,7 @@ import (
 
 // The steps here always run their first argument, even for no rows, since later steps may reuse
 // its parts. They borrow their lists of rows from the program, so that memory follows an
-// expression's depth and not its size.
+// expression's depth and not its size. They are marked noinline for the reason given in fn/adaptor.go.
 
 func (p *Program) borrowRows(n int) []int32 {
 	if len(p.spareRows) == 0 {
@@ -22,6 +22,8 @@ func (p *Program) borrowRows(n int) []int32 {
 func (p *Program) returnRows(lists ...[]int32) { p.spareRows = append(p.spareRows, lists...) }
 
 // connectiveStep is OR if decisive is true, and AND if it is false.
+//
+//go:noinline
 func (p *Program) connectiveStep(args []step, out *vec.Vector, decisive bool) step {
 	return func(rows []int32) fn.Input {
 		out.Reset()
@@ -61,6 +63,7 @@ func (p *Program) connectiveStep(args []step, out *vec.Vector, decisive bool) st
 	}
 }
 
+//go:noinline
 func (p *Program) caseStep(args []step, out *vec.Vector) step {
 	m := merger{program: p, out: out}
 	return func(rows []int32) fn.Input {
@@ -88,6 +91,7 @@ func (p *Program) caseStep(args []step, out *vec.Vector) step {
 	}
 }
 
+//go:noinline
 func (p *Program) coalesceStep(args []step, out *vec.Vector) step {
 	m := merger{program: p, out: out}
 	return func(rows []int32) fn.Input {

@@ -77,10 +77,10 @@ func Number(span diag.Span, text string) (*Expr, error) {
 		}
 		return Fixed(span, types.Of(types.BigInt), n), nil
 	}
-	whole, fraction, _ := strings.Cut(strings.TrimLeft(text, "+-0"), ".")
-	precision := max(len(whole), 1) + len(fraction)
-	if whole == "" && len(fraction) == types.MaxDecimalPrecision {
-		precision--
+	whole, fraction, _ := strings.Cut(strings.TrimLeft(text, "+-"), ".")
+	precision := len(whole) + len(fraction)
+	if precision > types.MaxDecimalPrecision {
+		precision = max(len(strings.TrimLeft(whole, "0"))+len(fraction), types.MaxDecimalPrecision)
 	}
 	if precision > types.MaxDecimalPrecision {
 		return nil, diag.Errorf(span, "the number has more than %d digits", types.MaxDecimalPrecision).

@@ -36,9 +36,7 @@ func (p *Program) Run(in *vec.Batch) (*vec.Batch, []vec.RowError) {
 	rows := in.Rows()
 	p.rows = room(p.rows, len(rows))
 	for _, condition := range p.conditions {
-		if len(rows) > 0 {
-			rows = keepTrue(p.rows, rows, condition(rows))
-		}
+		rows = keepTrue(p.rows, rows, condition(rows)) // even for no rows, as later steps reuse its parts
 	}
 	for i, output := range p.outputs {
 		result := output(rows)

@@ -8,8 +8,13 @@ import (
 
 // The adaptors make a Kernel from a Go function of one row. That function may return ErrNull for
 // a NULL. For any other shape, use FixedRows or BytesRows, or Frame.Each for a nested result.
+//
+// Functions that return a hot closure are marked noinline. Inlining one copies the closure, and
+// the compiler inlines no calls in the copy, which makes its loop several times slower.
 
 // Unary adapts a function of one fixed-width value.
+//
+//go:noinline
 func Unary[A, R vec.Fixed](op func(A) R) Kernel {
 	return func(f *Frame) {
 		a, out := ValuesOf[A](f.Args[0]), vec.Extend[R](f.Out, f.Len)
@@ -20,6 +25,8 @@ func Unary[A, R vec.Fixed](op func(A) R) Kernel {
 }
 
 // Binary adapts a function of two fixed-width values.
+//
+//go:noinline
 func Binary[A, B, R vec.Fixed](op func(A, B) R) Kernel {
 	return func(f *Frame) {
 		a, b, out := ValuesOf[A](f.Args[0]), ValuesOf[B](f.Args[1]), vec.Extend[R](f.Out, f.Len)
@@ -30,6 +37,8 @@ func Binary[A, B, R vec.Fixed](op func(A, B) R) Kernel {
 }
 
 // TryUnary is Unary for a function that can fail.
+//
+//go:noinline
 func TryUnary[A, R vec.Fixed](op func(A) (R, error)) Kernel {
 	return func(f *Frame) {
 		a, out := ValuesOf[A](f.Args[0]), vec.Extend[R](f.Out, f.Len)
@@ -43,6 +52,8 @@ func TryUnary[A, R vec.Fixed](op func(A) (R, error)) Kernel {
 }
 
 // TryBinary is Binary for a function that can fail.
+//
+//go:noinline
 func TryBinary[A, B, R vec.Fixed](op func(A, B) (R, error)) Kernel {
 	return func(f *Frame) {
 		a, b, out := ValuesOf[A](f.Args[0]), ValuesOf[B](f.Args[1]), vec.Extend[R](f.Out, f.Len)
@@ -56,6 +67,8 @@ func TryBinary[A, B, R vec.Fixed](op func(A, B) (R, error)) Kernel {
 }
 
 // FixedRows adapts a function of any arguments that gives a fixed-width value.
+//
+//go:noinline
 func FixedRows[R vec.Fixed](op func(args []Input, row int) (R, error)) Kernel {
 	return func(f *Frame) {
 		out := vec.Extend[R](f.Out, f.Len)
@@ -69,6 +82,8 @@ func FixedRows[R vec.Fixed](op func(args []Input, row int) (R, error)) Kernel {
 }
 
 // BytesRows adapts a function of any arguments that appends a string or binary value to dst.
+//
+//go:noinline
 func BytesRows(op func(dst []byte, args []Input, row int) ([]byte, error)) Kernel {
 	return func(f *Frame) {
 		out := f.Out
@@ -92,11 +107,15 @@ func BytesRows(op func(dst []byte, args []Input, row int) ([]byte, error)) Kerne
 }
 
 // FromBytes adapts a function of one string or binary value that gives a fixed-width value.
+//
+//go:noinline
 func FromBytes[R vec.Fixed](op func(s []byte) (R, error)) Kernel {
 	return FixedRows(func(args []Input, row int) (R, error) { return op(args[0].Bytes(row)) })
 }
 
 // ToBytes adapts a function that appends a string or binary value for one fixed-width value.
+//
+//go:noinline
 func ToBytes[A vec.Fixed](op func(dst []byte, a A) []byte) Kernel {
 	return BytesRows(func(dst []byte, args []Input, row int) ([]byte, error) {
 		return op(dst, ValuesOf[A](args[0]).At(row)), nil
@@ -104,6 +123,8 @@ func ToBytes[A vec.Fixed](op func(dst []byte, a A) []byte) Kernel {
 }
 
 // BytesToBytes adapts a function that appends a string or binary value for another.
+//
+//go:noinline
 func BytesToBytes(op func(dst, s []byte) []byte) Kernel {
 	return BytesRows(func(dst []byte, args []Input, row int) ([]byte, error) {
 		return op(dst, args[0].Bytes(row)), nil

@@ -59,36 +59,46 @@ func numeric(op operator) []Overload {
 	return []Overload{{Params: []Param{ANumber, ANumber}, Bind: func(c *Call) error {
 		divisor := c.Args[1].Type
 		t, _ := CommonType(c.Args[0].Type, divisor)
-		if t.Kind == types.Decimal {
-			bindDecimal(c, op)
-			return nil
-		}
-		c.CastArg(0, t)
-		c.CastArg(1, t)
-		c.Result, c.Kernel = t, arithmetic(c.Env, op, t)
-		if op == '%' && t.Kind == types.BigInt || op == '%' && t.IsInteger() && divisor.Kind != t.Kind {
+		switch {
+		case op == '%' && divisor.IsInteger() && !t.IsFloating() && c.Args[0].Type.Scale == 0:
 			bindRemainder(c, divisor)
+		case t.Kind == types.Decimal:
+			bindDecimal(c, op)
+		default:
+			c.CastArg(0, t)
+			c.CastArg(1, t)
+			c.Result, c.Kernel = t, arithmetic(c.Env, op, t)
 		}
 		return nil
 	}}}
 }
 
-// bindRemainder gives an integer remainder its divisor's type, which it always fits.
+// bindRemainder gives the remainder of whole numbers its divisor's type, which it always fits.
 func bindRemainder(c *Call, divisor types.Type) {
-	c.CastArg(0, bigintType)
-	c.CastArg(1, bigintType)
 	c.Result = divisor
-	c.Kernel = [...]Kernel{
-		TryBinary(remainder[int64, int8]), TryBinary(remainder[int64, int16]),
-		TryBinary(remainder[int64, int32]), TryBinary(remainder[int64, int64]),
-	}[divisor.Kind-types.TinyInt]
+	kernel := [...]func(types.Type) Kernel{remainder[int8], remainder[int16], remainder[int32], remainder[int64]}[divisor.Kind-types.TinyInt]
+	if c.Args[0].Type.IsInteger() {
+		c.CastArg(0, bigintType)
+	}
+	c.Kernel = kernel(c.Args[0].Type)
 }
 
-func remainder[T, R integer](a, b T) (R, error) {
-	if b == 0 {
-		return 0, errDivisionByZero
+func remainder[T integer](dividend types.Type) Kernel {
+	if dividend.IsLongDecimal() {
+		return TryBinary(func(a vec.Int128, b T) (T, error) {
+			if b == 0 {
+				return 0, errDivisionByZero
+			}
+			rest, _ := value.DecimalOf(a, 0).Mod(value.DecimalOf(value.Widen(int64(b)), 0)).Fit(types.MaxDecimalPrecision, 0, value.Down)
+			return T(rest.LowBits()), nil
+		})
 	}
-	return R(a % b), nil
+	return TryBinary(func(a int64, b T) (T, error) {
+		if b == 0 {
+			return 0, errDivisionByZero
+		}
+		return T(a % int64(b)), nil
+	})
 }
 
 // arithmetic returns an operator's kernel for two integers, floats or intervals of type t.
@@ -117,6 +127,8 @@ func floatArithmetic[T floating](op operator) Kernel {
 }
 
 // unchecked is Go's + - * or / over every row.
+//
+//go:noinline
 func unchecked[T number](op operator) Kernel {
 	return func(f *Frame) {
 		a, b, out := ValuesOf[T](f.Args[0]), ValuesOf[T](f.Args[1]), vec.Extend[T](f.Out, f.Len)
@@ -145,8 +157,6 @@ func sizeOf[T number]() int { return int(unsafe.Sizeof(T(0))) }
 
 func integerArithmetic[T integer](env Env, op operator) Kernel {
 	switch {
-	case op == '%':
-		return TryBinary(remainder[T, T])
 	case op == '/':
 		wrapped := env.madeUp(errOverflow)
 		return TryBinary(func(a, b T) (T, error) {
@@ -165,6 +175,8 @@ func integerArithmetic[T integer](env Env, op operator) Kernel {
 }
 
 // checked is + - or * that fails the rows which overflow.
+//
+//go:noinline
 func checked[T integer](op operator) Kernel {
 	return func(f *Frame) {
 		a, b, out := ValuesOf[T](f.Args[0]), ValuesOf[T](f.Args[1]), vec.Extend[T](f.Out, f.Len)
@@ -232,6 +244,7 @@ func bindSigned(change signChange) func(*Call) error {
 	}
 }
 
+//go:noinline
 func changeSign[T number](env Env, change signChange) Kernel {
 	wrapped := env.madeUp(errOverflow)
 	return TryUnary(func(x T) (T, error) {

@@ -3,6 +3,7 @@ package fn
 import (
 	"bytes"
 	"errors"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/frazil-dev/frazil/internal/diag"
@@ -103,7 +104,7 @@ func (c caster) bind(from, to types.Type) *Binding {
 		b.Kernel = c.toBytes(from, to)
 	case to.Kind == types.Boolean:
 		b.Kernel = toBoolean(from)
-	case to.IsNumeric() || to.IsInterval():
+	case to.IsNumeric():
 		b.Kernel = c.toNumber(from, to)
 	default:
 		b.Kernel = c.toTemporal(from, to)
@@ -200,7 +201,13 @@ var (
 	errTooLong = errors.New("the value is longer than the type allows")
 )
 
+//go:noinline
 func (c caster) toBytes(from, to types.Type) Kernel {
+	if from.IsInteger() && to.Kind == types.VarChar && to.Precision == types.MaxLength {
+		return BytesRows(func(dst []byte, args []Input, row int) ([]byte, error) {
+			return strconv.AppendInt(dst, args[0].Int(row), 10), nil
+		})
+	}
 	decode := from.IsBinary() && to.IsString()
 	return BytesRows(func(dst []byte, args []Input, row int) ([]byte, error) {
 		start := len(dst)

@@ -59,7 +59,7 @@ func heldAs(t types.Type) types.Kind {
 }
 
 func (c caster) toNumber(from, to types.Type) Kernel {
-	switch heldAs(to) {
+	switch to.Kind {
 	case types.TinyInt:
 		return toInteger[int8](c.Env, from)
 	case types.SmallInt:
@@ -188,6 +188,8 @@ func toFloating[R floating](env Env, from types.Type, size int) Kernel {
 }
 
 // decimalRows adapts a function that gives an unscaled value of type t, or an error.
+//
+//go:noinline
 func decimalRows(t types.Type, op func(args []Input, row int) (vec.Int128, error)) Kernel {
 	if t.IsLongDecimal() {
 		return FixedRows(op)

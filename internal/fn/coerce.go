@@ -95,7 +95,7 @@ func CanCast(from, to types.Type) bool {
 	case from.IsString():
 		return to.Kind != types.Null && !to.IsInterval()
 	case to.IsNumeric():
-		return from.IsNumeric() || from.Kind == types.Boolean || from.IsInterval() && holdsInterval(to)
+		return from.IsNumeric() || from.Kind == types.Boolean
 	case to.Kind == types.Boolean:
 		return from.Kind == types.Boolean || from.IsNumeric()
 	case to.IsTimestamp():
@@ -103,12 +103,10 @@ func CanCast(from, to types.Type) bool {
 	case to.Kind == types.Date, to.Kind == types.Time:
 		return from.Kind == to.Kind || from.IsTimestamp()
 	case to.IsInterval():
-		return from.Kind == to.Kind || holdsInterval(from)
+		return from.Kind == to.Kind
 	}
 	return from.IsBinary() && to.IsBinary()
 }
-
-func holdsInterval(t types.Type) bool { return t.Kind == types.Int || t.Kind == types.BigInt }
 
 func fieldsMatch(from, to types.Type, match func(from, to types.Type) bool) bool {
 	return from.Kind == to.Kind &&

@@ -77,8 +77,11 @@ func comparedAs(a, b types.Type, r relation) (types.Type, bool) {
 		a, b = b, a
 	}
 	ordering := r != equal && r != unequal
-	if a.IsString() && (b.Kind == types.Boolean || b.Kind >= types.Date && b.Kind <= types.TimestampLTZ || b.IsNumeric() && ordering) {
+	if a.IsString() && (b.Kind == types.Boolean || b.Kind >= types.Date && b.Kind <= types.TimestampLTZ) {
 		return b, true
+	}
+	if a.IsString() && b.IsNumeric() && ordering {
+		a = bigintType
 	}
 	t, ok := CommonType(a, b)
 	if t.IsString() {
@@ -136,6 +139,7 @@ func comparisonKernel(t types.Type, r relation) Kernel {
 	})
 }
 
+//go:noinline
 func compareNumbers[T number](r relation) Kernel {
 	return func(f *Frame) {
 		a, b, out := ValuesOf[T](f.Args[0]), ValuesOf[T](f.Args[1]), vec.Extend[bool](f.Out, f.Len)
@@ -160,6 +164,7 @@ func compareNumbers[T number](r relation) Kernel {
 	}
 }
 
+//go:noinline
 func compareBytes(r relation) Kernel {
 	return func(f *Frame) {
 		a, b, out := f.Args[0], f.Args[1], vec.Extend[bool](f.Out, f.Len)
@@ -200,7 +205,14 @@ func distinctness(distinct bool) []Overload {
 // bindIn looks x up in a set if the items are constants of one type, and otherwise tries each.
 func bindIn(c *Call) error {
 	t, isSet := c.Args[0].Type, true
-	for _, item := range c.Args[1:] {
+	for i, item := range c.Args[1:] {
+		// Unlike =, IN mixes strings with numbers: an item takes the type of x.
+		if x := c.Args[0].Type; x.IsNumeric() && item.Type.IsString() {
+			c.CastArg(i+1, x)
+		} else if x.IsString() && item.Type.IsNumeric() {
+			c.CastArg(i+1, stringType)
+		}
+		item = c.Args[i+1]
 		next, ok := comparedAs(t, item.Type, equal)
 		isSet = isSet && ok && item.Const != nil && !losesScale(t, next) && !losesScale(item.Type, next)
 		t = next
@@ -245,6 +257,8 @@ const fewItems = 8
 
 // inSet builds its set from the first frame. An item that is not constant there is one whose cast
 // failed, which has already failed the rows.
+//
+//go:noinline
 func inSet[K comparable](key func(Input, int) K) Kernel {
 	var (
 		items   []K

@@ -15,7 +15,7 @@ func init() {
 		Examples: []Example{{"CONCAT('a', '-', 'b')", "a-b"}},
 		Overloads: []Overload{
 			{Params: []Param{AString}, Variadic: true, Result: stringType, Kernel: concatenate},
-			{Params: []Param{ABinary}, Variadic: true, Kernel: concatenate, Bind: bindJoinedLength},
+			{Params: []Param{ABinary}, Variadic: true, Result: bytesType, Kernel: concatenate},
 		},
 	})
 }

@@ -44,6 +44,8 @@ func bindDecimal(c *Call, op operator) {
 		c.Kernel = unchecked[int64](op)
 	case op == '*' && !a.IsLongDecimal() && !b.IsLongDecimal():
 		c.Kernel = Binary(value.MulWide)
+	case op == '/' && !a.IsLongDecimal() && !b.IsLongDecimal() && t.Scale+b.Scale-a.Scale < len(value.Pow10):
+		c.Kernel = divideShort(t, value.Pow10[t.Scale+b.Scale-a.Scale])
 	default:
 		c.Kernel = exactDecimal(c.Env, op, t)
 	}
@@ -51,6 +53,7 @@ func bindDecimal(c *Call, op operator) {
 	c.CastArg(1, b)
 }
 
+//go:noinline
 func exactDecimal(env Env, op operator, t types.Type) Kernel {
 	overflow := env.decimalOverflow()
 	return decimalRows(t, func(args []Input, row int) (n vec.Int128, err error) {
@@ -73,5 +76,17 @@ func exactDecimal(env Env, op operator, t types.Type) Kernel {
 			return n, overflow
 		}
 		return n, nil
+	})
+}
+
+// divideShort divides decimals of up to 18 digits, where unit brings the quotient to t's scale.
+// The quotient has too few digits to overflow, or for Flink's rounding to 38 digits to show.
+func divideShort(t types.Type, unit int64) Kernel {
+	return decimalRows(t, func(args []Input, row int) (vec.Int128, error) {
+		divisor := ValuesOf[int64](args[1]).At(row)
+		if divisor == 0 {
+			return vec.Int128{}, errDivisionByZero
+		}
+		return value.DivWide(value.MulWide(ValuesOf[int64](args[0]).At(row), unit), divisor), nil
 	})
 }

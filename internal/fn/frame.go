@@ -40,7 +40,10 @@ func (in Input) Index(row int) int { return row & in.mask }
 func (in Input) IsNull(row int) bool { return in.Vector.IsNull(row & in.mask) }
 
 // Bytes returns a row of a string or binary input, in place.
-func (in Input) Bytes(row int) []byte { return in.Vector.Bytes(row & in.mask) }
+func (in Input) Bytes(row int) []byte {
+	bounds := in.Vector.Offsets[row&in.mask:][:2]
+	return in.Vector.Data[bounds[0]:bounds[1]:bounds[1]]
+}
 
 // Text is Bytes as a string, which must not be kept.
 func (in Input) Text(row int) string { return view(in.Bytes(row)) }

@@ -34,6 +34,7 @@ var (
 	errEscapeSequence = errors.New("the escape character must be followed by %, _ or itself")
 )
 
+//go:noinline
 func newLikeKernel() Kernel {
 	var (
 		p      likePattern
@@ -55,13 +56,13 @@ func newLikeKernel() Kernel {
 
 // parse reads a pattern. If lenient, an escape character with nothing to escape stands for itself.
 func (p *likePattern) parse(pattern, escape []byte, lenient bool) error {
-	if utf8.RuneCount(escape) != 1 {
+	if utf8.RuneCount(escape) > 1 {
 		return errEscapeLength
 	}
 	p.text, p.ends, p.wildcard = p.text[:0], p.ends[:0], false
 	for len(pattern) > 0 {
 		rest, escaped := bytes.CutPrefix(pattern, escape)
-		switch {
+		switch escaped = escaped && len(escape) > 0; {
 		case escaped && bytes.HasPrefix(rest, escape):
 			p.text, pattern = append(p.text, escape...), rest[len(escape):]
 		case escaped && len(rest) > 0 && (rest[0] == '%' || rest[0] == '_'):

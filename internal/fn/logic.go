@@ -76,6 +76,7 @@ func isNull(f *Frame) {
 	}
 }
 
+//go:noinline
 func is(want bool) Kernel {
 	return func(f *Frame) {
 		a, values, out := f.Args[0], ValuesOf[bool](f.Args[0]), vec.Extend[bool](f.Out, f.Len)

@@ -96,7 +96,15 @@ func realConstant(name, symbol string, x float64, want string) Function {
 
 // log10 is exact for the powers of ten, as Java's is, so that FLOOR(LOG10(n)) counts digits.
 func log10(x float64) float64 {
-	estimate := math.Log(x) / math.Ln10
+	const (
+		log2    = math.Ln2 / math.Ln10
+		roughly = 0x4d104d427dp-40 // log2, in few enough bits that a multiple of it is exact
+	)
+	fraction, exponent := math.Frexp(x)
+	if fraction < math.Sqrt2/2 {
+		fraction, exponent = fraction*2, exponent-1
+	}
+	estimate := float64(exponent)*roughly + (float64(exponent)*(log2-roughly) + math.Log(fraction)/math.Ln10)
 	if whole := math.Round(estimate); math.Abs(whole) <= 308 && math.Pow10(int(whole)) == x {
 		return whole
 	}

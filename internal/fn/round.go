@@ -106,6 +106,8 @@ func roundInteger[T integer](env Env, mode value.Rounding) Kernel {
 }
 
 // roundFloating rounds the decimal number that a value prints as.
+//
+//go:noinline
 func roundFloating[T floating](mode value.Rounding) Kernel {
 	return FixedRows(func(args []Input, row int) (T, error) {
 		x, digits := float64(ValuesOf[T](args[0]).At(row)), digitsWanted(args, row)

@@ -239,3 +239,18 @@ func MulWide(a, b int64) vec.Int128 {
 
 // IsZero reports whether d is zero.
 func (d Decimal) IsZero() bool { return d.magnitude.IsZero() }
+
+// DivWide divides by a number that is not zero, rounding half up.
+func DivWide(n vec.Int128, divisor int64) vec.Int128 {
+	abs, by := n.Abs(), uint64(max(divisor, -divisor))
+	hi, rest := bits.Div64(0, uint64(abs.HighBits()), by)
+	lo, rest := bits.Div64(rest, abs.LowBits(), by)
+	quotient := decimal128.New(int64(hi), lo)
+	if rest >= by-rest {
+		quotient = quotient.Add(Widen(1))
+	}
+	if n.HighBits()^divisor < 0 {
+		return quotient.Negate()
+	}
+	return quotient
+}

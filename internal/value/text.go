@@ -53,7 +53,7 @@ func (s speller) append(dst []byte, v *vec.Vector, row int) []byte {
 		return AppendDate(dst, int(vec.Values[int32](v)[row]))
 	case types.Time:
 		seconds, nanos := SplitTicks(vec.Values[int64](v)[row], 1e6)
-		return AppendFraction(AppendTime(dst, int(seconds)), TruncateNanos(nanos, t.Precision), min(t.Precision, 1))
+		return AppendFraction(AppendTime(dst, int(seconds)), TruncateNanos(nanos, t.Precision), 0)
 	case types.Timestamp, types.TimestampLTZ:
 		seconds, nanos := SplitTicks(vec.Values[int64](v)[row], t.TicksPerSecond())
 		if t.Kind == types.TimestampLTZ {
