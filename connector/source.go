@@ -55,8 +55,10 @@ type Chunk struct {
 	StreamID string
 	// Next is the offset at which reading goes on after this chunk.
 	Next int64
-	// Last is set if the split has no more records, ever.
+	// Last is set if this source gives no more records of the split.
 	Last bool
+	// Endless is set if the split goes on past any bound of this source, as a topic's partition does.
+	Endless bool
 
 	// Rows are what the records gave. Rows.Origin indexes the records.
 	Rows *vec.Batch

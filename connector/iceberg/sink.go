@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/apache/iceberg-go"
@@ -70,7 +71,11 @@ func (s *Sink) Open(ctx context.Context) (err error) {
 		return err
 	}
 	metadata := s.table.Metadata
-	if err := errors.Join(s.table.CheckSupported(), s.Check(metadata.CurrentSchema(), metadata.Properties())); err != nil {
+	// A draft refuses a table or a branch that no commit could go to.
+	if _, err := s.table.Draft(s.hints.Branch); err != nil {
+		return err
+	}
+	if err := s.Check(metadata.CurrentSchema(), metadata.Properties()); err != nil {
 		return err
 	}
 	properties, err := s.hints.WriteProperties(metadata.Properties())
@@ -110,4 +115,22 @@ func (s *Sink) Close() error {
 		s.writer.Close()
 	}
 	return nil
+}
+
+// Constrain returns a declared nested type with NOT NULL wherever the stored fields, matched by
+// name, require a value.
+func Constrain(declared types.Type, stored []iceberg.NestedField) types.Type {
+	declared.Fields = slices.Clone(declared.Fields)
+	for i := range declared.Fields {
+		part := &declared.Fields[i]
+		at := slices.IndexFunc(stored, func(f iceberg.NestedField) bool { return f.Name == part.Name })
+		if at < 0 {
+			continue
+		}
+		if nested, ok := stored[at].Type.(iceberg.NestedType); ok {
+			part.Type = Constrain(part.Type, nested.Fields())
+		}
+		part.Type.NotNull = part.Type.NotNull || stored[at].Required
+	}
+	return declared
 }

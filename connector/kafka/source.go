@@ -158,7 +158,7 @@ func (r *reader) Decode() (*connector.Chunk, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", describeSplit(p.split), err)
 	}
-	r.chunk = connector.Chunk{Split: p.split, StreamID: p.streamID, Next: next, Last: r.run.last, Records: &r.records}
+	r.chunk = connector.Chunk{Split: p.split, StreamID: p.streamID, Next: next, Last: r.run.last, Endless: true, Records: &r.records}
 	r.rows.assemble(&r.records, &r.chunk)
 	return &r.chunk, nil
 }

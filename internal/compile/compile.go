@@ -11,6 +11,7 @@ import (
 	"github.com/frazil-dev/frazil/internal/key"
 	"github.com/frazil-dev/frazil/internal/op"
 	"github.com/frazil-dev/frazil/internal/plan"
+	"github.com/frazil-dev/frazil/types"
 )
 
 // A Compiler adds plans to one job.
@@ -18,6 +19,8 @@ type Compiler struct {
 	Job *engine.Job
 	// Sources holds the source for each scan. They are in Job already.
 	Sources map[*plan.Scan]*engine.Source
+	// Stored holds, for a sink that stores typed rows, its ROW type with all that the storage requires.
+	Stored map[*engine.Sink]types.Type
 	// Policy says what a bad record of a scan does on its way to a sink.
 	Policy func(*plan.Scan, *engine.Sink) engine.Policy
 	Mode   Mode
@@ -63,7 +66,11 @@ func (c *Compiler) lower(node plan.Node, then []maker, into engine.Outlet) error
 		into.Sink.Definition.Sources[source.Name] = valuesSubject
 		return nil
 	case *plan.Insert:
-		return before(n.Input, func() op.Operator { return op.NewRequire(n.Table.Path.Name, n.Table.Row(), c.Mode.DropNulls) })
+		row, exact := c.Stored[into.Sink]
+		if !exact {
+			row = n.Table.Row()
+		}
+		return before(n.Input, func() op.Operator { return op.NewRequire(n.Table.Path.Name, row, c.Mode.DropNulls, exact) })
 	case *plan.Calc:
 		return before(n.Input, func() op.Operator { return op.NewCalc(n.Filter, n.Exprs) })
 	case *plan.Unnest:

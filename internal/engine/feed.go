@@ -117,7 +117,7 @@ func (f *feed) advance(chunk *connector.Chunk, watermark int64) {
 	if old, ok := f.watermarks[chunk.Split]; watermark != op.NoWatermark && (!ok || watermark > old) {
 		f.watermarks[chunk.Split] = watermark
 	}
-	if chunk.Last {
+	if chunk.Last && !chunk.Endless {
 		f.finished[chunk.Split] = true
 	}
 }

@@ -16,7 +16,7 @@ import (
 // RejectRow is the type of a table of rejected records.
 var RejectRow = types.RowOf(
 	types.Field{Name: "source", Type: types.Of(types.VarChar), Comment: "the table that was read"},
-	types.Field{Name: "stream", Type: types.Of(types.VarChar), Comment: "the topic or file"},
+	types.Field{Name: "stream_name", Type: types.Of(types.VarChar), Comment: "the topic or file"},
 	types.Field{Name: "partition_id", Type: types.Of(types.Int), Comment: "0 in a file"},
 	types.Field{Name: "record_offset", Type: types.Of(types.BigInt), Comment: "in a file, counted in bytes"},
 	types.Field{Name: "place", Type: types.Of(types.VarChar), Comment: "the position, as a person would say it"},

@@ -1,6 +1,7 @@
 package op
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -8,10 +9,14 @@ import (
 	"github.com/frazil-dev/frazil/vec"
 )
 
+var errNull = errors.New("is NOT NULL, but the value is NULL")
+
 type require struct {
 	table  string
 	fields []types.Field
 	drop   bool
+	// exact is set if a BINARY(n) must have n bytes.
+	exact bool
 
 	suspects []int
 	good     vec.Batch
@@ -20,15 +25,15 @@ type require struct {
 }
 
 // NewRequire returns an operator that fails, or drops, each row that has a NULL at any depth where
-// a table's ROW type says NOT NULL.
-func NewRequire(table string, row types.Type, drop bool) Operator {
-	return &require{table: table, fields: row.Fields, drop: drop}
+// a table's ROW type says NOT NULL. With exact set, it fails a BINARY(n) of another length too.
+func NewRequire(table string, row types.Type, drop, exact bool) Operator {
+	return &require{table: table, fields: row.Fields, drop: drop, exact: exact}
 }
 
 func (r *require) Push(b *vec.Batch, out Emitter) error {
 	r.suspects = r.suspects[:0]
 	for i, field := range r.fields {
-		if mayViolate(b.Columns[i], field.Type) {
+		if r.mayViolate(b.Columns[i], field.Type) {
 			r.suspects = append(r.suspects, i)
 		}
 	}
@@ -38,15 +43,18 @@ func (r *require) Push(b *vec.Batch, out Emitter) error {
 	r.good, r.faults = *b, r.faults[:0]
 	r.good.Selection = keep(&r.kept, b.Rows(), func(row int32) bool {
 		for _, i := range r.suspects {
-			if path, found := violation(b.Columns[i], r.fields[i].Type, int(row)); found {
-				r.faults = append(r.faults, vec.RowError{Row: row,
-					Err: fmt.Errorf("column %s%s of %s is NOT NULL, but the value is NULL", r.fields[i].Name, path, r.table)})
-				return false
+			path, fault := r.violation(b.Columns[i], r.fields[i].Type, int(row))
+			if fault == nil {
+				continue
 			}
+			if !r.drop || !errors.Is(fault, errNull) {
+				r.faults = append(r.faults, vec.RowError{Row: row, Err: fmt.Errorf("column %s%s of %s %w", r.fields[i].Name, path, r.table, fault)})
+			}
+			return false
 		}
 		return true
 	})
-	if len(r.faults) > 0 && !r.drop {
+	if len(r.faults) > 0 {
 		if err := out.Fail(b, r.faults); err != nil {
 			return err
 		}
@@ -54,22 +62,27 @@ func (r *require) Push(b *vec.Batch, out Emitter) error {
 	return out.Emit(&r.good)
 }
 
-func mayViolate(v *vec.Vector, t types.Type) bool {
-	if t.NotNull && slices.Contains(v.Nulls, true) {
+func (r *require) mayViolate(v *vec.Vector, t types.Type) bool {
+	if t.NotNull && slices.Contains(v.Nulls, true) || r.exact && t.Kind == types.Binary {
 		return true
 	}
 	for i, child := range v.Children {
-		if mayViolate(child, t.Fields[i].Type) {
+		if r.mayViolate(child, t.Fields[i].Type) {
 			return true
 		}
 	}
 	return false
 }
 
-// violation returns the path from v to a NULL that t forbids, in one row.
-func violation(v *vec.Vector, t types.Type, row int) (path string, found bool) {
-	if v.IsNull(row) {
-		return "", t.NotNull
+// violation returns what t forbids in one row of v, if anything, and the path to it.
+func (r *require) violation(v *vec.Vector, t types.Type, row int) (path string, fault error) {
+	switch {
+	case v.IsNull(row) && t.NotNull:
+		return "", errNull
+	case v.IsNull(row):
+		return "", nil
+	case r.exact && t.Kind == types.Binary && len(v.Bytes(row)) != t.Precision:
+		return "", fmt.Errorf("is %s, but the value has another length", t.Nullable())
 	}
 	from, to := row, row+1
 	if t.IsCollection() {
@@ -77,10 +90,10 @@ func violation(v *vec.Vector, t types.Type, row int) (path string, found bool) {
 	}
 	for i, child := range v.Children {
 		for at := from; at < to; at++ {
-			if path, found := violation(child, t.Fields[i].Type, at); found {
-				return "." + t.Fields[i].Name + path, true
+			if path, fault := r.violation(child, t.Fields[i].Type, at); fault != nil {
+				return "." + t.Fields[i].Name + path, fault
 			}
 		}
 	}
-	return "", false
+	return "", nil
 }

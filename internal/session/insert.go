@@ -199,6 +199,7 @@ func (p *pass) connectIceberg(j *job, s *sink, span diag.Span) error {
 	if len(s.table.PrimaryKey) > 0 {
 		return iceberg.ErrKeyed
 	}
+	j.compiler.Stored[s.Sink] = iceberg.Constrain(s.table.Row(), definition.Schema.Fields())
 	return writer.Check(definition.Schema, definition.Properties)
 }
 

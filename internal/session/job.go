@@ -15,6 +15,7 @@ import (
 	"github.com/frazil-dev/frazil/internal/op"
 	"github.com/frazil-dev/frazil/internal/plan"
 	"github.com/frazil-dev/frazil/internal/sql"
+	"github.com/frazil-dev/frazil/types"
 )
 
 // queryStep is how often a query over an unbounded source shows a running count.
@@ -42,7 +43,7 @@ func (p *pass) newJob(plans ...plan.Node) (*job, error) {
 		},
 		span: p.statements[p.at].Pos(), env: p.env(), subjects: map[*plan.Scan]string{}, name: p.settings.pipelineName,
 	}
-	j.compiler = compile.Compiler{Job: j.Job, Sources: map[*plan.Scan]*engine.Source{}}
+	j.compiler = compile.Compiler{Job: j.Job, Sources: map[*plan.Scan]*engine.Source{}, Stored: map[*engine.Sink]types.Type{}}
 	mode := &j.compiler.Mode
 	for _, scan := range compile.Scans(plans...) {
 		source, bounded, err := p.addSource(j, scan)
