@@ -52,7 +52,8 @@ func hideKeysOfCall(text []byte, sql string) (at int) {
 			open = open[:top]
 		case c == ',':
 			open[top].inKey = open[top].inKey || open[top].keyed
-		case open[top].inKey && !keyByName.MatchString(sql[from:to]):
+		case keyByName.MatchString(sql[from:to]):
+		case open[top].inKey, open[top].keyed && misplacedKey(sql[:from], sql[to:]):
 			for i := range len(strings.TrimSuffix(sql[from+1:to], string(c))) {
 				if text[from+1+i] != '\n' {
 					text[from+1+i] = '*'
@@ -60,4 +61,11 @@ func hideKeysOfCall(text []byte, sql string) (at int) {
 			}
 		}
 	}
+}
+
+// misplacedKey reports whether quoted text in the first argument may be the key after all, because
+// the arguments are swapped or the comma is missing.
+func misplacedKey(before, after string) bool {
+	before, after = strings.TrimSpace(before), strings.TrimSpace(after)
+	return strings.HasPrefix(after, ")") || strings.HasSuffix(before, "(") && strings.HasPrefix(after, ",")
 }

@@ -10,6 +10,8 @@ func TestHideKeys(t *testing.T) {
 		"MASK_HMAC(a, 'not closed":                       "MASK_HMAC(a, '**********",
 		"MASK_HMAC(a, '${KEY}')":                         "MASK_HMAC(a, '${KEY}')",
 		"the key of MASK_HMAC is empty (a, 'b')":         "the key of MASK_HMAC is empty (a, 'b')",
+		"MASK_HMAC(a 'key')":                             "MASK_HMAC(a '***')",
+		"MASK_HMAC('key', a)":                            "MASK_HMAC('***', a)",
 	} {
 		if got := HideKeys(sql); got != want {
 			t.Errorf("HideKeys(%q) = %q, want %q", sql, got, want)

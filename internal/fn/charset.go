@@ -54,11 +54,12 @@ func bindFromBase64(c *Call) error {
 			encoding = base64.StdEncoding
 		}
 		out, err := encoding.AppendDecode(dst, s)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, errBase64
-		case c.Strict && !utf8.Valid(out[len(dst):]):
-			return nil, errNotDecodable
+		}
+		out, valid := repairUTF8(out, len(dst))
+		if !valid {
+			return out, c.madeUp(errNotDecodable)
 		}
 		return out, nil
 	})

@@ -110,7 +110,11 @@ func bindRegexpTest(c *Call) error {
 
 func bindRegexpReplace(c *Call) error {
 	invalid := c.unreadable(errRegexp)
-	if c.ArgsNotNull() {
+	if pattern, constant := c.Args[1].Text(); constant && !c.Strict {
+		if _, err := javaregex.Compile(pattern); err != nil {
+			c.Nulls = Possible
+		}
+	} else if c.ArgsNotNull() { // the result's type has no NULL
 		invalid = errRegexp
 	}
 	return bindSearch(c, invalid, func(s *regexpSearch) Kernel {

@@ -94,7 +94,11 @@ func (r *reader) date() (days int64, complete bool) {
 	if !simple {
 		d = min(d, value.DaysInMonth(int(y), m))
 	}
-	return int64(value.Days(int(y), m, d)), hasYear && r.has(month) && r.has(day)
+	days = int64(value.Days(int(y), m, d))
+	if simple && hasWeekday && !r.has(day) { // the first such day of the month
+		days += value.FloorMod(sundayOf(days)+afterSunday-days, 7)
+	}
+	return days, hasYear && r.has(month) && r.has(day)
 }
 
 // time returns the time of day. In the Simple dialect either part may overflow.
@@ -107,7 +111,7 @@ func (r *reader) time() (seconds, nanos int64) {
 	case r.has(hour):
 	case r.has(hourFromOne):
 		h = v[hourFromOne] % 24
-	case r.has(halfDay), r.pattern.dialect == Simple:
+	case r.has(halfDay) && (r.has(clockHour) || r.has(halfDayHour)), r.pattern.dialect == Simple:
 		if h = v[halfDayHour] + v[halfDay]*12; v[clockHour] != 12 {
 			h += v[clockHour]
 		}
