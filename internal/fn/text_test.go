@@ -22,6 +22,7 @@ func TestStrictModeOnTextAndTime(t *testing.T) {
 		"TO_TIMESTAMP('2024-03-05T14:07:09+02:00')":                                {"NULL", fails},
 		"TO_TIMESTAMP_LTZ('14 +02', 'HH X')":                                       {"1970-01-01 14:00:00.000", "1970-01-01 12:00:00.000"},
 		"TO_TIMESTAMP_LTZ(1720000000123, 0)":                                       {"NULL", fails},
+		"TO_TIMESTAMP('2024-03-05 14:07:09Z', 'yyyy')":                             {"NULL", fails},
 		"TO_DATE('2023-02-30')":                                                    {"NULL", fails},
 		"TO_DATE('30/02/2023', 'dd/MM/yyyy')":                                      {"2023-03-02", fails},
 		"UNIX_TIMESTAMP('private')":                                                {"-9223372036854775808", fails},

@@ -215,24 +215,30 @@ func bindPatternDate(c *Call) error {
 	return err
 }
 
-// readTimestamp reads text for TO_TIMESTAMP, by a pattern or else as SQL writes it.
-func readTimestamp(p *javatime.Pattern, text []byte, strict bool) (value.Timestamp, error) {
-	if p == sqlTimestamp {
-		if t, err := value.ParseTimestamp(text, strict); err == nil || !strict {
-			return t, err
+// readTimestamp reads text for TO_TIMESTAMP, by a pattern or else as SQL writes it. An offset that
+// the pattern does not ask for is an error, unless the result is local.
+func readTimestamp(p *javatime.Pattern, text []byte, strict, local bool) (value.Timestamp, error) {
+	if p != sqlTimestamp {
+		if t, ok := p.Parse(view(text), 0); ok && strict && !t.Exact {
+			return t.Timestamp, errTimeInexact
+		} else if ok {
+			return t.Timestamp, nil
 		}
-	} else if t, ok := p.Parse(view(text), 0); ok && strict && !t.Exact {
-		return t.Timestamp, errTimeInexact
-	} else if ok {
-		return t.Timestamp, nil
 	}
-	text = value.TrimControls(text)
+	if p != sqlTimestamp || strict {
+		text = value.TrimControls(text)
+	}
 	t, err := value.ParseTimestamp(text, strict)
-	if err == nil && !strict { // here Flink carries 30 February on into March
+	switch {
+	case err != nil:
+		return t, errTimeText
+	case t.HasOffset && !local:
+		return t, errOffsetDropped
+	case p != sqlTimestamp && !strict: // here Flink carries 30 February on into March
 		carried, _ := sqlDate.Parse(view(text), 0)
-		t.Seconds += carried.Seconds - int64(dateOf(moment{seconds: t.Seconds}))*value.SecondsPerDay
+		t.Seconds = carried.Seconds + value.FloorMod(t.Seconds, value.SecondsPerDay)
 	}
-	return t, err
+	return t, nil
 }
 
 var (
@@ -251,16 +257,12 @@ func bindToTimestamp(c *Call) error {
 			if err != nil {
 				return 0, err
 			}
-			t, err := readTimestamp(p, args[0].Bytes(row), c.Strict)
+			t, err := readTimestamp(p, args[0].Bytes(row), c.Strict, local)
 			switch {
-			case errors.Is(err, errTimeInexact):
-				return 0, err
 			case err != nil:
-				return 0, c.unreadable(errTimeText)
+				return 0, c.unreadable(err)
 			case t.HasOffset && local && c.Strict: // Flink drops the offset
 				t.Seconds -= t.Offset
-			case t.HasOffset && !local && p == sqlTimestamp:
-				return 0, errOffsetDropped
 			default:
 				t.Seconds = zone.Instant(t.Seconds)
 			}
@@ -276,7 +278,7 @@ var (
 		"ACT": "Australia/Darwin", "AET": "Australia/Sydney", "AGT": "America/Argentina/Buenos_Aires", "ART": "Africa/Cairo",
 		"AST": "America/Anchorage", "BET": "America/Sao_Paulo", "BST": "Asia/Dhaka", "CAT": "Africa/Harare",
 		"CNT": "America/St_Johns", "CST": "America/Chicago", "CTT": "Asia/Shanghai", "EAT": "Africa/Addis_Ababa",
-		"ECT": "Europe/Paris", "IET": "America/Indiana/Indianapolis", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo",
+		"ECT": "Europe/Paris", "IET": "America/Indiana/Indianapolis", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", //nolint:misspell // a zone
 		"MIT": "Pacific/Apia", "NET": "Asia/Yerevan", "NST": "Pacific/Auckland", "PLT": "Asia/Karachi",
 		"PNT": "America/Phoenix", "PRT": "America/Puerto_Rico", "PST": "America/Los_Angeles",
 		"SST": "Pacific/Guadalcanal", "VST": "Asia/Ho_Chi_Minh",
