@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
@@ -28,6 +29,10 @@ func init() {
 		Examples:  []Example{{"FROM_BASE64('aGk')", "hi"}},
 		Overloads: []Overload{{Params: []Param{anyBytes}, Result: stringType, Bind: bindFromBase64}},
 	}, Function{
+		Name: "UNHEX", Syntax: "UNHEX(s)", Doc: "Returns the bytes that s holds in hexadecimal.",
+		Examples:  []Example{{"DECODE(UNHEX('696365'), 'UTF-8')", "ice"}},
+		Overloads: []Overload{{Params: []Param{AString}, Result: bytesType, Nulls: Possible, Bind: bindUnhex}},
+	}, Function{
 		Name: "ENCODE", Syntax: "ENCODE(s, charset)", Doc: "Returns the bytes of s in " + charsetNames + ".",
 		Examples:  []Example{{"TO_BASE64(ENCODE('é', 'ISO-8859-1'))", "6Q=="}},
 		Overloads: []Overload{{Params: []Param{AString, AString}, Result: bytesType, Bind: bindCharset(charset.encode, errNotEncodable)}},
@@ -42,6 +47,7 @@ const charsetNames = "UTF-8, UTF-16, UTF-16BE, UTF-16LE, ISO-8859-1 or US-ASCII"
 
 var (
 	errBase64       = errors.New("the text is not valid base 64")
+	errHex          = errors.New("the text is not pairs of hexadecimal digits")
 	errCharset      = errors.New("the character set must be " + charsetNames)
 	errNotEncodable = errors.New("the character set lacks one of the text's characters")
 	errNotDecodable = errors.New("the bytes are not valid text in their character set")
@@ -62,6 +68,20 @@ func bindFromBase64(c *Call) error {
 			return out, c.madeUp(errNotDecodable)
 		}
 		return out, nil
+	})
+	return nil
+}
+
+func bindUnhex(c *Call) error {
+	c.Kernel = BytesRows(func(dst []byte, args []Input, row int) (_ []byte, err error) {
+		s := args[0].Bytes(row)
+		if len(s)%2 == 1 && !c.Strict && unicode.Is(unicode.ASCII_Hex_Digit, rune(s[0])) {
+			dst, s = append(dst, 0), s[1:] // Flink takes an odd first digit as 0
+		}
+		if dst, err = hex.AppendDecode(dst, s); err != nil {
+			return nil, c.unreadable(errHex)
+		}
+		return dst, nil
 	})
 	return nil
 }

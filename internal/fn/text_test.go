@@ -39,6 +39,7 @@ func TestStrictModeOnTextAndTime(t *testing.T) {
 		"OVERLAY('abc' PLACING 'X' FROM 2 FOR 0)":            {"aX", "aXbc"},
 		"DECODE(ENCODE('é', 'US-ASCII'), 'UTF-8')":           {"?", fails},
 		"FROM_BASE64('/w==')":                                {"\uFFFD", fails},
+		"UNHEX('private')":                                   {"NULL", fails},
 		"URL_DECODE('private%')":                             {"NULL", fails},
 		"PARSE_URL('private', 'HOST')":                       {"NULL", fails},
 		"PARSE_URL('s3://bucket/key', 'HOST')":               {"NULL", "bucket"},
