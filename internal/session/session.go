@@ -15,6 +15,7 @@ import (
 
 	"github.com/frazil-dev/frazil/connector"
 	"github.com/frazil-dev/frazil/connector/blackhole"
+	"github.com/frazil-dev/frazil/connector/datagen"
 	"github.com/frazil-dev/frazil/connector/filesystem"
 	"github.com/frazil-dev/frazil/connector/kafka"
 	"github.com/frazil-dev/frazil/connector/print"
@@ -30,7 +31,7 @@ import (
 
 // The connectors and formats that every session has, beside Iceberg.
 var (
-	connectors = []connector.Connector{blackhole.Connector, filesystem.Connector, kafka.Connector, print.Connector}
+	connectors = []connector.Connector{blackhole.Connector, datagen.Connector, filesystem.Connector, kafka.Connector, print.Connector}
 	formats    = []format.Format{json.Format}
 )
 
