@@ -27,7 +27,7 @@ func (p *parser) dataType() types.Type {
 	defer p.leave(p.enter())
 	t := p.baseType()
 	for {
-		if t.NotNull = p.accept("NOT NULL"); !t.NotNull {
+		if t.NotNull = p.accept("NOT NULL"); !t.NotNull && !p.at("NULL ON") {
 			p.accept("NULL")
 		}
 		switch p.acceptAny("ARRAY", "MULTISET") {
