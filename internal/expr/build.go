@@ -138,7 +138,7 @@ func fold(e *Expr) *Expr {
 			return e
 		}
 	}
-	if e.volatile {
+	if e.volatile || e.kind == KindCall && fn.MakesJSON(e.name) {
 		return e
 	}
 	v, err := Evaluate(e)

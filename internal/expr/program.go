@@ -97,7 +97,11 @@ func keepTrue(dst, rows []int32, condition fn.Input) []int32 {
 func (p *Program) kernelStep(e *Expr, args []step, out *vec.Vector) step {
 	frame := fn.NewFrame(e.binding, len(args), out, &p.scratch)
 	var varying []int
+	frame.Sources = make([]string, len(args))
 	for i, arg := range e.args {
+		if arg.kind == KindCall {
+			frame.Sources[i] = arg.name
+		}
 		if arg.kind == KindLiteral {
 			frame.Args[i] = fn.Constant(arg.value)
 		} else {

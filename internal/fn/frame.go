@@ -93,6 +93,8 @@ type Frame struct {
 	Args []Input
 	Out  *vec.Vector
 	Len  int
+	// Sources may name, for each argument, the function that computes it, if any does.
+	Sources []string
 
 	binding  *Binding
 	kernel   Kernel

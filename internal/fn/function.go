@@ -255,6 +255,9 @@ func Exists(name string) bool { return byName[strings.ToUpper(name)] != nil }
 func Bind(env Env, name string, args []Arg) (*Call, error) {
 	entries := byName[strings.ToUpper(name)]
 	if entries == nil {
+		if err := needsMissingType(name); err != nil {
+			return nil, err
+		}
 		return nil, diag.Newf("unknown function %s", name).Suggest(name, Names())
 	}
 	var usage []string

@@ -42,11 +42,11 @@ func (e *encoder) appendRow(dst []byte, fields []types.Field, columns []*vec.Vec
 		dst, err = e.appendValue(dst, &fields[i].Type, columns[i], row)
 		dst = append(dst, ',')
 	}
-	return closeWith(dst, '}'), err
+	return CloseWith(dst, '}'), err
 }
 
-// closeWith ends an object or array whose items each have a comma after them.
-func closeWith(dst []byte, closer byte) []byte {
+// CloseWith ends an object or array whose items each have a comma after them.
+func CloseWith(dst []byte, closer byte) []byte {
 	if dst[len(dst)-1] == ',' {
 		dst = dst[:len(dst)-1]
 	}
@@ -65,7 +65,7 @@ func (e *encoder) appendValue(dst []byte, t *types.Type, v *vec.Vector, row int)
 			dst, err = e.appendValue(dst, &t.Fields[0].Type, v.Children[0], i)
 			dst = append(dst, ',')
 		}
-		return closeWith(dst, ']'), err
+		return CloseWith(dst, ']'), err
 	case t.IsCollection():
 		return e.appendMap(dst, t, v, row)
 	}
@@ -104,7 +104,7 @@ func (e *encoder) appendMap(dst []byte, t *types.Type, v *vec.Vector, row int) (
 		dst, err = e.appendValue(dst, &t.Fields[1].Type, v.Children[1], first+n)
 		dst = append(dst, ',')
 	}
-	return closeWith(dst, '}'), err
+	return CloseWith(dst, '}'), err
 }
 
 func (e *encoder) appendScalar(dst []byte, v *vec.Vector, row int) []byte {
