@@ -49,7 +49,7 @@ func CompareNumbers(a, b []byte) int {
 
 // AppendNumber writes a JSON number with all its digits, as Java's BigDecimal spells it.
 func AppendNumber(dst, number []byte) []byte {
-	if first := number[0]; first > '0' && bytes.IndexAny(number, "eE") < 0 {
+	if first := number[0]; first > '0' && !bytes.ContainsAny(number, "eE") {
 		return append(dst, number...)
 	}
 	var buffer [40]byte
