@@ -18,6 +18,8 @@ HADOOP = "3.4.2"  # The one that Spark ships with.
 FLINK = "2.1.3"
 FLINK_KAFKA = "5.0.0-2.1"
 FLINK_ICEBERG = "1.11.0"
+# The Flink whose answers Frazil gives.
+FLINK_SQL = "2.2.0"
 
 _LOGGING = ("org.slf4j:slf4j-api:2.0.17", "org.slf4j:slf4j-simple:2.0.17")
 _SQLITE = "org.xerial:sqlite-jdbc:3.53.4.0"
@@ -83,6 +85,11 @@ def flink() -> list[Path]:
         f"org.apache.hadoop:hadoop-client-runtime:{HADOOP}",
     )
     return [_pypi("flink", f"apache-flink-libraries=={FLINK}") / "pyflink" / "lib", connectors]
+
+
+def flink_sql() -> Path:
+    """Returns the folder of the jars of the Flink that records conformance cases."""
+    return _pypi("flink-sql", f"apache-flink-libraries=={FLINK_SQL}") / "pyflink" / "lib"
 
 
 def _pypi(name: str, requirement: str) -> Path:
