@@ -15,6 +15,8 @@ func needsMissingType(name string) error {
 		missing, instead = "the VARIANT type", "keep the JSON as a STRING, and read it with JSON_VALUE and JSON_QUERY"
 	case name == "OBJECT_OF" || name == "OBJECT_UPDATE":
 		missing, instead = "structured types", "use a ROW"
+	case name == "DESCRIPTOR":
+		missing, instead = "the DESCRIPTOR type", "it names columns for a table function, and is no value"
 	case strings.HasPrefix(name, "BITMAP_"):
 		missing, instead = "the BITMAP type", "use an ARRAY<INT>"
 	default:
