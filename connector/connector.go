@@ -31,6 +31,8 @@ type Connector struct {
 	NewSource func(env Env, table Table, read Projection) (Source, error)
 	// NewSink returns a sink for rows of table.Row.
 	NewSink func(env Env, table Table) (Sink, error)
+	// TakesChanges is set if the sink takes rows of every kind, and not only inserts.
+	TakesChanges bool
 }
 
 // A Table is what CREATE TABLE declared.

@@ -16,6 +16,9 @@ const (
 // String returns Flink's short form, such as +I.
 func (k RowKind) String() string { return [...]string{"+I", "-U", "+U", "-D"}[k] }
 
+// Retracts reports whether the change takes a row away.
+func (k RowKind) Retracts() bool { return k == UpdateBefore || k == Delete }
+
 // A Batch is a run of rows, in order. Whoever is handed one may not change it, nor keep any part
 // of it after returning.
 type Batch struct {
@@ -29,6 +32,9 @@ type Batch struct {
 	// Origins gives the index of the source record that each row came from, never descending.
 	// Empty means that row i came from record i.
 	Origins []int32
+	// Watermarks gives, where an operator needs it, the watermark as each row arrived, in
+	// milliseconds since 1970.
+	Watermarks []int64
 }
 
 // A RowError is a fault in one row or record, which leaves the others good.

@@ -10,8 +10,9 @@ import (
 
 // Connector is 'connector' = 'blackhole'.
 var Connector = connector.Connector{
-	Name:    "blackhole",
-	NewSink: func(connector.Env, connector.Table) (connector.Sink, error) { return sink{}, nil },
+	Name:         "blackhole",
+	NewSink:      func(connector.Env, connector.Table) (connector.Sink, error) { return sink{}, nil },
+	TakesChanges: true,
 }
 
 type sink struct{}

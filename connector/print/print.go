@@ -12,7 +12,7 @@ import (
 )
 
 // Connector is 'connector' = 'print'.
-var Connector = connector.Connector{Name: "print", NewSink: newSink}
+var Connector = connector.Connector{Name: "print", NewSink: newSink, TakesChanges: true}
 
 type sink struct {
 	out        io.Writer

@@ -8,7 +8,6 @@ import (
 
 	"github.com/frazil-dev/frazil/internal/diag"
 	"github.com/frazil-dev/frazil/internal/engine"
-	"github.com/frazil-dev/frazil/internal/key"
 	"github.com/frazil-dev/frazil/internal/op"
 	"github.com/frazil-dev/frazil/internal/plan"
 	"github.com/frazil-dev/frazil/types"
@@ -24,6 +23,9 @@ type Compiler struct {
 	// Policy says what a bad record of a scan does on its way to a sink.
 	Policy func(*plan.Scan, *engine.Sink) engine.Policy
 	Mode   Mode
+
+	// running is set while the operators being added are to emit changes as they happen.
+	running bool
 }
 
 // Mode is how a job runs.
@@ -34,8 +36,6 @@ type Mode struct {
 	Resumable bool
 	// Unbounded is set if some source never ends.
 	Unbounded bool
-	// Changes is set if the sink wants each change to the result, and not only the final rows.
-	Changes bool
 	// DropNulls drops the rows that break a NOT NULL of the sink, instead of failing them.
 	DropNulls bool
 }
@@ -43,9 +43,15 @@ type Mode struct {
 // maker makes an operator, once for each worker that needs one.
 type maker func() op.Operator
 
-// Add adds a plan whose rows go to a sink of the job. span is the plan's statement.
-func (c *Compiler) Add(span diag.Span, root plan.Node, sink *engine.Sink) error {
-	return diag.At(span, c.lower(root, nil, engine.Outlet{Sink: sink}))
+// Add adds a plan whose rows go to a sink of the job. span is the plan's statement. Unless
+// takesChanges is set, the sink gets only the final rows.
+func (c *Compiler) Add(span diag.Span, root plan.Node, sink *engine.Sink, takesChanges bool) error {
+	c.running = takesChanges && !c.Mode.Batch
+	into := engine.Outlet{Sink: sink}
+	if takesChanges {
+		return diag.At(span, c.lower(root, nil, into))
+	}
+	return diag.At(span, c.lowerSettled("table "+sink.Name+" takes only inserts", span, root, nil, into))
 }
 
 // lower adds a node whose rows go through the operators of then, and on to an outlet.
@@ -82,8 +88,14 @@ func (c *Compiler) lower(node plan.Node, then []maker, into engine.Outlet) error
 			}
 		}
 		return nil
-	case *plan.Count:
-		return c.lowerCount(n, then, into)
+	case *plan.Window:
+		return before(n.Input, func() op.Operator { return op.NewWindow(n.Type(), n.Windows) })
+	case *plan.Normalize:
+		return c.gather("removing repeated changes", n.Span, n.Input, op.NewNormalize(n.Type(), n.Key), then, into)
+	case *plan.Aggregate:
+		return c.lowerAggregate(n, then, into)
+	case *plan.Join:
+		return c.lowerJoin(n, then, into)
 	case *plan.Sort:
 		return c.lowerSort(n, math.MaxInt64, then, into)
 	case *plan.Limit:
@@ -103,55 +115,6 @@ func makeAll(chain []maker) []op.Operator {
 		operators[i] = makeOne()
 	}
 	return operators
-}
-
-// gather adds an operator that needs all of its input in one place.
-func (c *Compiler) gather(what string, span diag.Span, input plan.Node, first op.Operator, then []maker, into engine.Outlet) error {
-	if c.Mode.Resumable {
-		return diag.Errorf(span, "%s is not supported in a streaming INSERT", what).
-			Hintf("for bounded sources, SET 'execution.runtime-mode' = 'batch'")
-	}
-	gather := &engine.Gather{Chain: append([]op.Operator{first}, makeAll(then)...), Into: into}
-	c.Job.Gathers = slices.Insert(c.Job.Gathers, 0, gather)
-	return c.lower(input, nil, engine.Outlet{Gather: gather, Sink: into.Sink})
-}
-
-func (c *Compiler) lowerCount(n *plan.Count, then []maker, into engine.Outlet) error {
-	if c.Mode.Unbounded && into.Gather != nil {
-		return diag.Newf("a COUNT over an unbounded source cannot be counted, sorted or limited again")
-	}
-	options := op.CountOptions{Running: c.Mode.Changes && into.Gather == nil, EmptyGivesRow: c.Mode.Batch}
-	for _, column := range n.Args {
-		var columns []int
-		if column != plan.AllRows {
-			columns = []int{column}
-		}
-		options.Arguments = append(options.Arguments, columns)
-	}
-	return c.gather("COUNT", diag.Span{}, n.Input, op.NewCount(options), then, into)
-}
-
-func (c *Compiler) lowerSort(n *plan.Sort, top int64, then []maker, into engine.Outlet) error {
-	if c.Mode.Unbounded {
-		return diag.Errorf(n.Span, "ORDER BY is not supported over an unbounded source")
-	}
-	order := make([]op.SortKey, len(n.Keys))
-	for i, by := range n.Keys {
-		order[i] = op.SortKey{Column: by.Column, Order: key.Order{Descending: by.Descending, NullsLast: !by.NullsFirst}}
-	}
-	return c.gather("ORDER BY", n.Span, n.Input, op.NewSort(n.Type(), order, top), then, into)
-}
-
-func (c *Compiler) lowerLimit(n *plan.Limit, then []maker, into engine.Outlet) error {
-	count := n.Count
-	if count < 0 || count > math.MaxInt64-n.Offset {
-		count = math.MaxInt64 - n.Offset
-	}
-	limit := func() op.Operator { return op.NewLimit(n.Offset, count) }
-	if sort, ok := n.Input.(*plan.Sort); ok {
-		return c.lowerSort(sort, n.Offset+count, append([]maker{limit}, then...), into)
-	}
-	return c.gather("LIMIT", n.Span, n.Input, limit(), then, into)
 }
 
 // Scans returns the scans of some plans, each once, in the order in which they are met.

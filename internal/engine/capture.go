@@ -21,10 +21,12 @@ func (r *run) capture(final bool) func() error {
 	capture := checkpoint.Capture{Positions: checkpoint.Positions{}, Final: final}
 	for _, f := range r.feeds {
 		capture.Positions[f.Name] = f.positions.Clone()
-		for split, millis := range f.watermarks {
-			capture.Watermarks = append(capture.Watermarks, checkpoint.SplitWatermark{
-				Source: f.Name, Stream: split.Stream, Partition: split.Partition, Millis: millis,
-			})
+		for split, t := range f.times {
+			if t.watermark != op.NoWatermark {
+				capture.Watermarks = append(capture.Watermarks, checkpoint.SplitWatermark{
+					Source: f.Name, Stream: split.Stream, Partition: split.Partition, Millis: t.watermark,
+				})
+			}
 		}
 	}
 	var prepares []connector.Prepare
@@ -85,7 +87,7 @@ func (r *run) watermarkOf(sink *Sink) *int64 {
 		if _, reads := sink.Definition.Sources[f.Name]; !reads {
 			continue
 		}
-		watermark := f.watermark()
+		watermark := f.publishedWatermark()
 		if watermark == op.NoWatermark {
 			return nil
 		}

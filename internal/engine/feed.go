@@ -6,20 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/frazil-dev/frazil/connector"
 	"github.com/frazil-dev/frazil/internal/checkpoint"
-	"github.com/frazil-dev/frazil/internal/op"
 )
 
 // A feed is a running Source.
 type feed struct {
 	*Source
-	source  connector.Source
+	source connector.Source
+	// timed is set if an operator follows the feed's watermark.
+	timed   bool
 	routes  []*route
 	readers []connector.Reader // one for each worker
 	turns   turnstile
@@ -29,10 +29,9 @@ type feed struct {
 	claimed  int64
 	ended    bool
 
-	mu         sync.Mutex
-	positions  connector.Positions
-	watermarks map[connector.Split]int64
-	finished   map[connector.Split]bool
+	mu        sync.Mutex
+	positions connector.Positions
+	times     map[connector.Split]splitTime
 
 	acknowledged connector.Positions
 }
@@ -47,8 +46,7 @@ type claim struct {
 
 func newFeed(source *Source) (*feed, error) {
 	opened, err := source.New()
-	f := &feed{Source: source, source: opened,
-		watermarks: map[connector.Split]int64{}, finished: map[connector.Split]bool{}}
+	f := &feed{Source: source, source: opened, times: map[connector.Split]splitTime{}}
 	f.turns.init()
 	return f, err
 }
@@ -58,7 +56,7 @@ func (f *feed) open(ctx context.Context, pipeline *checkpoint.Pipeline, workers 
 	f.positions = positions.Clone()
 	for _, w := range pipeline.Watermarks {
 		if w.Source == f.Name {
-			f.watermarks[connector.Split{Stream: w.Stream, Partition: w.Partition}] = w.Millis
+			f.times[connector.Split{Stream: w.Stream, Partition: w.Partition}] = splitTime{watermark: w.Millis}
 		}
 	}
 	for i := 0; i < workers && err == nil; i++ {
@@ -114,29 +112,8 @@ func (f *feed) advance(chunk *connector.Chunk, watermark int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.positions.Advance(chunk.Split, chunk.StreamID, chunk.Next)
-	if old, ok := f.watermarks[chunk.Split]; watermark != op.NoWatermark && (!ok || watermark > old) {
-		f.watermarks[chunk.Split] = watermark
-	}
-	if chunk.Last && !chunk.Endless {
-		f.finished[chunk.Split] = true
-	}
-}
-
-// watermark returns the lowest watermark of the splits that may still have records. When none may,
-// it is the highest that any reached: the end of the input is not a time.
-func (f *feed) watermark() int64 {
-	lowestOpen, highest := int64(math.MaxInt64), int64(op.NoWatermark)
-	for split := range f.positions.Splits {
-		watermark, ok := f.watermarks[split]
-		if !ok {
-			watermark = op.NoWatermark
-		}
-		highest = max(highest, watermark)
-		if !f.finished[split] {
-			lowestOpen = min(lowestOpen, watermark)
-		}
-	}
-	return min(lowestOpen, highest)
+	t := f.timeOf(chunk.Split)
+	f.times[chunk.Split] = splitTime{max(t.watermark, watermark), t.last || chunk.Last, chunk.Endless}
 }
 
 // sourceProbe implements checkpoint.Sources.

@@ -44,6 +44,7 @@ type Progress struct {
 	Committed atomic.Int64
 	Rejected  atomic.Int64
 	Ignored   atomic.Int64
+	Late      atomic.Int64
 	// Started is set once the sources are open.
 	Started atomic.Bool
 }
@@ -87,6 +88,8 @@ type Branch struct {
 // A Gather is a chain of operators that exists once, and sees rows in their source's order.
 type Gather struct {
 	Chain []op.Operator
+	// Timed is set if the chain's first operator is an op.Timed. Each source above it has a watermark.
+	Timed bool
 	Into  Outlet
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/frazil-dev/frazil/connector"
 	"github.com/frazil-dev/frazil/internal/checkpoint"
+	"github.com/frazil-dev/frazil/internal/op"
 	"github.com/frazil-dev/frazil/vec"
 )
 
@@ -57,13 +58,15 @@ func (o *output) write(worker int, b *vec.Batch) error {
 	return nil
 }
 
-func (o *output) count(rejected, ignored int) {
-	o.run.Progress.Rejected.Add(int64(rejected))
-	o.run.Progress.Ignored.Add(int64(ignored))
+func (o *output) count(more connector.Counts) {
+	o.run.Progress.Rejected.Add(more.Rejected)
+	o.run.Progress.Ignored.Add(more.Ignored)
+	o.run.Progress.Late.Add(more.Late)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.counts.Rejected += int64(rejected)
-	o.counts.Ignored += int64(ignored)
+	o.counts.Rejected += more.Rejected
+	o.counts.Ignored += more.Ignored
+	o.counts.Late += more.Late
 }
 
 func (o *output) takeCounts() connector.Counts {
@@ -101,9 +104,16 @@ func (f *feed) connect(r *run) {
 // deliver sends rows to an outlet. If that is a Gather or is ordered, the caller has it to itself.
 func (r *run) deliver(into Outlet, worker int, b *vec.Batch) error {
 	if into.Gather != nil {
-		return r.gathers[into.Gather].Emit(b)
+		return r.gathers[into.Gather].chain.Emit(b)
 	}
 	return r.outputs[into.Sink].write(worker, b)
+}
+
+// A liveGather is a running Gather.
+type liveGather struct {
+	chain op.Emitter
+	// feeds are those whose watermarks it follows.
+	feeds []*feed
 }
 
 // gatherEnd ends a Gather's chain, where rows no longer belong to a source record.
@@ -113,5 +123,9 @@ type gatherEnd struct {
 }
 
 func (g gatherEnd) Emit(b *vec.Batch) error { return g.run.deliver(g.into, g.run.serialWorker, b) }
+
+func (g gatherEnd) Late(rows int) {
+	g.run.outputs[g.into.Sink].count(connector.Counts{Late: int64(rows)})
+}
 
 func (g gatherEnd) Fail(_ *vec.Batch, faults []vec.RowError) error { return faults[0].Err }

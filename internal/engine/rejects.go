@@ -53,7 +53,7 @@ func (w *worker) settleFaults(rt *route, chunk *connector.Chunk, first int32) er
 		}
 	}
 	if len(faults) > 0 || chunk.Ignored > 0 {
-		out.count(len(faults), chunk.Ignored)
+		out.count(connector.Counts{Rejected: int64(len(faults)), Ignored: int64(chunk.Ignored)})
 	}
 	if len(faults) == 0 {
 		return nil

@@ -30,7 +30,7 @@ type run struct {
 	// serial is held by whoever runs a Gather or an ordered sink.
 	serial       sync.Mutex
 	serialWorker int // the worker that holds it, or held it last
-	gathers      map[*Gather]op.Emitter
+	gathers      map[*Gather]*liveGather
 	// wanted counts the branches that still need input.
 	wanted atomic.Int64
 	// pause ends the current step.
@@ -40,7 +40,7 @@ type run struct {
 // Run runs the job to the end of its input, or until stop is closed; a job that keeps progress then
 // commits what it has read. Ending ctx abandons the job as a crash would.
 func (j *Job) Run(ctx context.Context, stop <-chan struct{}) (err error) {
-	r := &run{Job: j, outputs: map[*Sink]*output{}, gathers: map[*Gather]op.Emitter{}}
+	r := &run{Job: j, outputs: map[*Sink]*output{}, gathers: map[*Gather]*liveGather{}}
 	r.ctx, r.fail = context.WithCancelCause(ctx)
 	defer func() {
 		r.fail(err)
@@ -111,11 +111,12 @@ func (r *run) open() (err error) {
 	}
 	for i := len(r.Gathers) - 1; i >= 0; i-- {
 		gather := r.Gathers[i]
-		r.gathers[gather] = op.Chain(gather.Chain, gatherEnd{r, gather.Into})
+		r.gathers[gather] = &liveGather{chain: op.Chain(gather.Chain, gatherEnd{r, gather.Into})}
 	}
 	for _, f := range r.feeds {
 		f.connect(r)
 	}
+	r.connectTime()
 	r.idle = make(chan *worker, r.Workers)
 	for i := range r.Workers {
 		r.idle <- newWorker(r, i)
@@ -149,7 +150,7 @@ func (r *run) steps(stop <-chan struct{}) error {
 			return err
 		}
 		for _, gather := range r.Gathers {
-			if err := op.FlushChain(r.gathers[gather], ended); err != nil {
+			if err := ignoreSatisfied(op.FlushChain(r.gathers[gather].chain, ended)); err != nil {
 				return err
 			}
 		}

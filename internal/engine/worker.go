@@ -16,9 +16,11 @@ type worker struct {
 	chains map[*liveBranch]op.Emitter
 	timers map[*feed]*op.EventTimer
 
-	claim  claim
-	inTurn bool // whether every earlier chunk of the claim's source is known to be done
-	last   bool // whether the claim gave the last rows that the job needs
+	claim   claim
+	chunk   *connector.Chunk
+	stamped vec.Batch
+	inTurn  bool // whether every earlier chunk of the claim's source is known to be done
+	last    bool // whether the claim gave the last rows that the job needs
 	// faults lists the bad records of the current chunk and route, by index.
 	faults     []vec.RowError
 	rejectRows *vec.Batch
@@ -69,6 +71,7 @@ func (w *worker) process() error {
 	if err != nil {
 		return f.explain(err)
 	}
+	w.chunk = chunk
 	w.Progress.Read.Add(int64(chunk.Records.Len()))
 
 	rows, watermark, untimed := chunk.Rows, int64(op.NoWatermark), []vec.RowError(nil)
@@ -82,8 +85,34 @@ func (w *worker) process() error {
 			return err
 		}
 	}
-	f.advance(chunk, watermark)
-	return nil
+	if !f.timed {
+		f.advance(chunk, watermark)
+		return nil
+	}
+	return w.serially(func() error {
+		f.advance(chunk, watermark)
+		return ignoreSatisfied(w.advanceTime())
+	})
+}
+
+// serially runs f in the chunk's turn, while no other worker runs a Gather or an ordered sink.
+func (w *worker) serially(f func() error) error {
+	w.awaitTurn()
+	w.serial.Lock()
+	defer w.serial.Unlock()
+	if err := w.ctx.Err(); err != nil {
+		return err
+	}
+	w.serialWorker = w.number
+	return f()
+}
+
+// ignoreSatisfied is for output that no branch's rows have caused, and so no branch can be stopped for.
+func ignoreSatisfied(err error) error {
+	if errors.Is(err, op.ErrSatisfied) {
+		return nil
+	}
+	return err
 }
 
 // follow pushes down a route those of a chunk's rows that its sink does not have yet.
@@ -138,17 +167,19 @@ type branchEnd struct {
 }
 
 func (e branchEnd) Emit(b *vec.Batch) error {
-	if e.serial {
-		e.w.awaitTurn()
-		e.w.serial.Lock()
-		defer e.w.serial.Unlock()
-		if err := e.w.ctx.Err(); err != nil {
-			return err
-		}
-		e.w.serialWorker = e.w.number
+	if !e.serial {
+		return e.w.deliver(e.into, e.w.number, b)
 	}
-	return e.w.deliver(e.into, e.w.number, b)
+	return e.w.serially(func() error {
+		if gather := e.into.Gather; gather != nil && gather.Timed && b.Count() > 0 {
+			b = e.w.stamp(b, e.w.gathers[gather])
+		}
+		return e.w.deliver(e.into, e.w.number, b)
+	})
 }
+
+// Late is never called: a branch has no operator that waits for a watermark.
+func (branchEnd) Late(int) {}
 
 func (e branchEnd) Fail(b *vec.Batch, faults []vec.RowError) error {
 	e.w.addFaults(b, faults)

@@ -16,7 +16,9 @@ const MaxRecordSize = 64 << 20
 // to the format's prefix, and return a constructor that is called once for each worker. They
 // do no I/O beyond local files that the options name. Any may be nil.
 type Format struct {
-	Name     string
+	Name string
+	// Changes is set if a record may take a row away, which its decoders say in Rows.Kinds.
+	Changes  bool
 	Decoders func(options option.Set, schema Schema) (func() Decoder, error)
 	Encoders func(options option.Set, schema Schema) (func() Encoder, error)
 	// FileReaders and FileWriters are for a format whose files are not lines. Where they are set,

@@ -4,6 +4,7 @@
 package key
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 
@@ -46,32 +47,33 @@ func appendValue(dst []byte, v *vec.Vector, row int) []byte {
 		return appendFloat(dst, float64(vec.Values[float32](v)[row]))
 	case t.Kind == types.Double:
 		return appendFloat(dst, vec.Values[float64](v)[row])
-	case t.IsLongDecimal():
+	case vec.Width(t) == 16:
 		n := vec.Values[vec.Int128](v)[row]
 		return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(n.HighBits())^signBit), n.LowBits())
 	case t.IsString() || t.IsBinary():
-		for _, b := range v.Bytes(row) {
-			if dst = append(dst, b); b == 0 {
-				dst = append(dst, 0xff)
-			}
+		// A zero byte is followed by 0xff, and two zeros are the end.
+		data := v.Bytes(row)
+		for zero := bytes.IndexByte(data, 0); zero >= 0; zero = bytes.IndexByte(data, 0) {
+			dst, data = append(append(dst, data[:zero+1]...), 0xff), data[zero+1:]
 		}
-		return append(dst, 0, 0)
+		return append(append(dst, data...), 0, 0)
 	case t.IsCollection():
 		from, to := v.Span(row)
 		for i := from; i < to; i++ {
-			dst = appendChildren(append(dst, 1), v, i)
+			dst = AppendRow(append(dst, 1), v.Children, i)
 		}
 		return append(dst, 0)
 	case t.Kind == types.Row:
-		return appendChildren(dst, v, row)
+		return AppendRow(dst, v.Children, row)
 	default:
 		return binary.BigEndian.AppendUint64(dst, uint64(value.IntAt(v, row))^signBit)
 	}
 }
 
-func appendChildren(dst []byte, v *vec.Vector, row int) []byte {
-	for _, child := range v.Children {
-		dst = Append(dst, child, row, Order{})
+// AppendRow adds the encoding of one row of some columns, in the zero Order.
+func AppendRow(dst []byte, columns []*vec.Vector, row int) []byte {
+	for _, column := range columns {
+		dst = Append(dst, column, row, Order{})
 	}
 	return dst
 }
@@ -87,3 +89,6 @@ func appendFloat(dst []byte, f float64) []byte {
 	}
 	return binary.BigEndian.AppendUint64(dst, bits|signBit)
 }
+
+// Nulls returns the encoding of a row of NULLs, in the zero Order.
+func Nulls(columns int) []byte { return bytes.Repeat([]byte{nullFirst}, columns) }

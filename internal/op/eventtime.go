@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/frazil-dev/frazil/internal/expr"
-	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/vec"
 )
 
@@ -16,6 +15,8 @@ type EventTimer struct {
 	program *expr.Program
 	errNull error
 	good    vec.Batch
+	marks   *vec.Vector // the watermark that each row of good gives
+	before  []int64
 	kept    []int32
 	faults  []vec.RowError
 }
@@ -33,7 +34,7 @@ func NewEventTimer(column string, rowtime, watermark *expr.Expr) *EventTimer {
 func (t *EventTimer) Observe(b *vec.Batch) (watermark int64, good *vec.Batch, faults []vec.RowError) {
 	times, faults := t.program.Run(b)
 	rowtimes, watermarks := times.Columns[0], times.Columns[1]
-	t.good, t.faults = *b, append(t.faults[:0], faults...)
+	t.marks, t.good, t.faults = watermarks, *b, append(t.faults[:0], faults...)
 	t.good.Selection = times.Selection
 	if len(rowtimes.Nulls) > 0 {
 		t.good.Selection = keep(&t.kept, times.Rows(), func(row int32) bool {
@@ -45,16 +46,35 @@ func (t *EventTimer) Observe(b *vec.Batch) (watermark int64, good *vec.Batch, fa
 	}
 
 	watermark = NoWatermark
-	ticks := vec.Values[int64](watermarks)
 	for _, row := range t.good.Rows() {
-		if !watermarks.IsNull(int(row)) {
-			watermark = max(watermark, ticks[row])
-		}
-	}
-	if watermark != NoWatermark {
-		watermark = value.FloorDiv(watermark, watermarks.Type.TicksPerSecond()/1000)
+		watermark = max(watermark, t.markOf(row))
 	}
 	return watermark, &t.good, t.faults
+}
+
+func (t *EventTimer) markOf(row int32) int64 {
+	if t.marks.IsNull(int(row)) {
+		return NoWatermark
+	}
+	// A watermark has at most three fractional digits.
+	return vec.Values[int64](t.marks)[row] / microsPerMilli
+}
+
+// Before returns, for each record behind the batch last observed, the highest watermark that the
+// records before it gave.
+func (t *EventTimer) Before(records int) []int64 {
+	t.before = t.before[:0]
+	highest := int64(NoWatermark)
+	for _, row := range t.good.Rows() {
+		for len(t.before) <= int(t.good.Origin(row)) {
+			t.before = append(t.before, highest)
+		}
+		highest = max(highest, t.markOf(row))
+	}
+	for len(t.before) < records {
+		t.before = append(t.before, highest)
+	}
+	return t.before
 }
 
 // keep returns, in buffer, the selection of the rows that pass a test. It is never nil.

@@ -22,11 +22,19 @@ type Flusher interface {
 	Flush(end bool, out Emitter) error
 }
 
+// A Timed operator holds results back until the watermark makes them final. Where it is the first
+// of its chain, its batches come with their Watermarks.
+type Timed interface {
+	Advance(watermark int64, out Emitter) error
+}
+
 // An Emitter takes an operator's output.
 type Emitter interface {
 	Emit(b *vec.Batch) error
 	// Fail reports rows of an operator's input b that give no output, because of a fault of their own.
 	Fail(b *vec.Batch, faults []vec.RowError) error
+	// Late counts rows that came after their window had closed.
+	Late(rows int)
 }
 
 // Chain returns an emitter that pushes through each operator in turn, and then into last.
@@ -39,9 +47,18 @@ func Chain(operators []Operator, last Emitter) Emitter {
 
 // FlushChain flushes, in order, the operators of an emitter that Chain returned.
 func FlushChain(chain Emitter, end bool) error {
+	return each(chain, func(f Flusher, out Emitter) error { return f.Flush(end, out) })
+}
+
+// AdvanceChain gives a watermark, in order, to the operators of an emitter that Chain returned.
+func AdvanceChain(chain Emitter, watermark int64) error {
+	return each(chain, func(t Timed, out Emitter) error { return t.Advance(watermark, out) })
+}
+
+func each[T any](chain Emitter, call func(T, Emitter) error) error {
 	for l, ok := chain.(link); ok; l, ok = l.Emitter.(link) {
-		if flusher, ok := l.operator.(Flusher); ok {
-			if err := flusher.Flush(end, l.Emitter); err != nil && !errors.Is(err, ErrSatisfied) {
+		if operator, ok := l.operator.(T); ok {
+			if err := call(operator, l.Emitter); err != nil {
 				return err
 			}
 		}

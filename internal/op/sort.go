@@ -10,12 +10,8 @@ import (
 	"github.com/frazil-dev/frazil/vec"
 )
 
-const (
-	// maxSortBytes keeps a sort, which is done in memory, inside a vector's 32-bit offsets.
-	maxSortBytes = 1 << 30
-	// outputRows is the size of the batches that an operator makes out of larger ones.
-	outputRows = 4096
-)
+// maxSortBytes keeps a sort, which is done in memory, inside a vector's 32-bit offsets.
+const maxSortBytes = 1 << 30
 
 var errSortTooLarge = errors.New("ORDER BY can sort at most 1 GB of rows; add a LIMIT or a filter")
 

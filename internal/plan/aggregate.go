@@ -2,16 +2,21 @@ package plan
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/frazil-dev/frazil/internal/aggregate"
 	"github.com/frazil-dev/frazil/internal/diag"
 	"github.com/frazil-dev/frazil/internal/expr"
+	"github.com/frazil-dev/frazil/internal/op"
 	"github.com/frazil-dev/frazil/internal/sql"
+	"github.com/frazil-dev/frazil/types"
 )
 
-// aggregates holds Flink's aggregate functions. Of these, only COUNT is planned.
-var aggregates = words(true, `COUNT SUM AVG MIN MAX STDDEV STDDEV_POP STDDEV_SAMP VARIANCE VAR_POP VAR_SAMP COLLECT
-	FIRST_VALUE LAST_VALUE LISTAGG ARRAY_AGG PERCENTILE APPROX_COUNT_DISTINCT JSON_ARRAYAGG JSON_OBJECTAGG`)
+// unsupportedAggregates holds those of Flink's aggregate functions that aggregate.Functions lacks.
+var unsupportedAggregates = words(true, `STDDEV STDDEV_POP STDDEV_SAMP VARIANCE VAR_POP VAR_SAMP
+	PERCENTILE APPROX_COUNT_DISTINCT JSON_ARRAYAGG JSON_OBJECTAGG`)
 
 // unsupportedFunctions says what sort of thing Flink's other functions over many rows are.
 var unsupportedFunctions = func() map[string]string {
@@ -21,7 +26,8 @@ var unsupportedFunctions = func() map[string]string {
 			all[window+suffix] = "the group window"
 		}
 	}
-	all["GROUPING"], all["GROUPING_ID"], all["GROUP_ID"] = "the function", "the function", "the function"
+	maps.Copy(all, words("the function", "GROUPING GROUPING_ID GROUP_ID"))
+	all["ROLLUP"], all["CUBE"], all["GROUPING SETS"] = "GROUP BY", "GROUP BY", "GROUP BY"
 	return all
 }()
 
@@ -33,22 +39,19 @@ func words[V any](value V, list string) map[string]V {
 	return set
 }
 
-// asAggregate returns e if it is a call of an aggregate function without OVER.
-func asAggregate(e sql.Expr) *sql.Call {
-	c, ok := e.(*sql.Call)
-	if j, isJSON := e.(*sql.JSONCall); isJSON {
-		c, ok = &j.Call, true
-	}
-	if ok && aggregates[c.Name] && c.Over == nil {
-		return c
-	}
-	return nil
+func isAggregate(name string) bool {
+	_, supported := aggregate.Functions[name]
+	return supported || unsupportedAggregates[name]
 }
 
-// appendAggregates appends the outermost aggregates in exprs.
+// appendAggregates appends the outermost calls of aggregate functions, without OVER, in exprs.
 func appendAggregates(calls []*sql.Call, exprs ...sql.Expr) []*sql.Call {
 	for _, e := range exprs {
-		if c := asAggregate(e); c != nil {
+		c, ok := e.(*sql.Call)
+		if j, isJSON := e.(*sql.JSONCall); isJSON {
+			c, ok = &j.Call, true
+		}
+		if ok && isAggregate(c.Name) && c.Over == nil {
 			calls = append(calls, c)
 		} else {
 			calls = appendAggregates(calls, sql.Operands(e)...)
@@ -65,52 +68,111 @@ func misplacedAggregate(c *sql.Call, clause string) error {
 	return err
 }
 
-// refuseSelect returns an error for the first part of q that cannot be planned, or nil.
-func refuseSelect(q *sql.Select, calls []*sql.Call) error {
-	switch {
-	case q.Distinct != nil:
-		return unsupported(q.Distinct.Span, "SELECT DISTINCT")
-	case q.GroupBy != nil:
-		return unsupported(q.GroupBy.Span, "GROUP BY")
-	case q.Windows != nil:
-		return unsupported(q.Windows[0].Window.Span, "an OVER window")
-	case q.Qualify != nil:
-		return unsupported(q.Qualify.Pos(), "QUALIFY")
-	}
-	for _, c := range calls {
-		switch {
-		case c.Name != "COUNT":
-			return unsupported(c.Span, "the aggregate "+c.Name)
-		case c.Distinct:
-			return unsupported(c.Span, "COUNT(DISTINCT)")
-		}
-	}
-	return nil
+// A grouping says what the clauses after GROUP BY may read: the keys, and the aggregates.
+type grouping struct {
+	keys    []*expr.Expr // over the input
+	results map[*sql.Call]*expr.Expr
 }
 
-// checkSelect looks for mistakes of naming and grouping in a SELECT that cannot be
-// planned. They come first, since they would still be there once the rest is supported.
-func (b *binder) checkSelect(s scope, q *sql.Select, grouping bool) error {
-	if err := b.checkNames(s.in("WHERE"), nil, q.Where); err != nil {
-		return err
+// grouped binds an expression that has no aggregate in it, in terms of the keys.
+func (b *binder) grouped(s scope, e sql.Expr) (*expr.Expr, error) {
+	inner := s
+	if inner.group = nil; s.results != nil {
+		moved := *s.results
+		moved.offset, inner.results = len(s.row().Fields), &moved
 	}
-	keys := map[int]bool{}
+	bound, err := b.scalar(inner, e)
+	if err != nil {
+		return nil, err
+	}
+	return s.overKeys(bound)
+}
+
+// overKeys rewrites an expression over the input, and then the select list, for the grouped rows.
+func (s scope) overKeys(e *expr.Expr) (_ *expr.Expr, err error) {
+	input := s.row().Fields
+	e = expr.Replace(e, func(part *expr.Expr) *expr.Expr {
+		if part.Kind() == expr.KindLiteral {
+			return part
+		}
+		if i := slices.IndexFunc(s.group.keys, func(key *expr.Expr) bool { return expr.Equal(key, part) }); i >= 0 {
+			return expr.Column(part.Span(), i, part.Type())
+		}
+		switch {
+		case part.Kind() != expr.KindColumn:
+			return nil
+		case part.Index() >= len(input):
+			return expr.Column(part.Span(), part.Index()-len(input)+s.results.offset, part.Type())
+		case err == nil:
+			err = diag.Errorf(part.Span(), "%s is neither in GROUP BY nor inside an aggregate", input[part.Index()].Name)
+		}
+		return part
+	})
+	return e, err
+}
+
+// aggregate plans the grouping of q over the rows of input that pass filter. It returns the scope
+// in which the later clauses read the groups.
+func (b *binder) aggregate(q *sql.Select, input Node, filter *expr.Expr, s scope, calls []*sql.Call) (Node, scope, error) {
+	below, err := b.groupKeys(q, s.in("GROUP BY"))
+	if err != nil {
+		return nil, s, err
+	}
+	n := &Aggregate{Span: q.Span, Keys: len(below.exprs), Row: concat(below.fields)}
+	group := &grouping{keys: slices.Clone(below.exprs), results: map[*sql.Call]*expr.Expr{}}
+	for _, c := range calls {
+		call, result, err := b.aggregateCall(s.in("another aggregate"), c, below, n.Keys > 0)
+		if err != nil {
+			return nil, s, err
+		}
+		i := slices.IndexFunc(n.Calls, func(other op.AggregateCall) bool { return sameCall(call, other) })
+		if i < 0 {
+			i, n.Calls = len(n.Calls), append(n.Calls, call)
+			n.Row.Fields = append(n.Row.Fields, types.Field{Name: c.Text(), Type: result})
+		}
+		group.results[c] = expr.Column(c.Span, n.Keys+i, result)
+	}
 	if q.GroupBy != nil {
-		for _, key := range q.GroupBy.Keys {
-			if err := b.checkNames(s.in("GROUP BY"), keys, key); err != nil {
-				return aliasInGroupBy(q, key, err)
+		n.Span = q.GroupBy.Span
+	} else if calls != nil {
+		n.Span = calls[0].Span
+	}
+	n.Input, s.group = below.over(input, filter), group
+	n.findWindow()
+	return n, s, nil
+}
+
+func sameCall(a, b op.AggregateCall) bool {
+	return a.Name == b.Name && a.Separator == b.Separator && a.Values == b.Values && a.Filter == b.Filter &&
+		a.Distinct == b.Distinct && a.SkipNulls == b.SkipNulls
+}
+
+// distinctRows plans the removal of repeated rows.
+func distinctRows(span diag.Span, input Node) Node {
+	n := &Aggregate{Span: span, Input: input, Keys: len(input.Type().Fields), Row: input.Type()}
+	n.findWindow()
+	return n
+}
+
+func (b *binder) groupKeys(q *sql.Select, s scope) (*projection, error) {
+	keys := &projection{}
+	if q.GroupBy == nil {
+		return keys, nil
+	}
+	for _, written := range q.GroupBy.Keys {
+		parts := []sql.Expr{written}
+		if list, ok := written.(*sql.Call); ok && list.Name == "ROW" && strings.HasPrefix(list.Text(), "(") {
+			parts = list.Args
+		}
+		for _, key := range parts {
+			e, err := b.scalar(s, key)
+			if err != nil {
+				return nil, aliasInGroupBy(q, key, err)
 			}
+			keys.share(cmp.Or(itemName(sql.SelectItem{Expr: key}), key.Text()), e)
 		}
 	}
-	if grouping {
-		s.grouped = keys
-	}
-	for _, item := range q.Items {
-		if err := b.checkNames(s, nil, item.Expr); err != nil {
-			return err
-		}
-	}
-	return b.checkNames(s, nil, q.Having)
+	return keys, nil
 }
 
 func aliasInGroupBy(q *sql.Select, key sql.Expr, otherwise error) error {
@@ -123,87 +185,70 @@ func aliasInGroupBy(q *sql.Select, key sql.Expr, otherwise error) error {
 	return otherwise
 }
 
-// checkNames resolves the columns in e, and notes them in used unless that is nil.
-func (b *binder) checkNames(s scope, used map[int]bool, e sql.Expr) error {
-	if name, ok := e.(*sql.Name); ok {
-		column, err := b.scalar(s, name)
-		for _, i := range expr.Columns(column) {
-			if used != nil {
-				used[i] = true
-			}
-		}
-		return err
+// aggregateCall binds c, and adds the columns that it reads to below. With keyed set, no group is empty.
+func (b *binder) aggregateCall(s scope, c *sql.Call, below *projection, keyed bool) (call op.AggregateCall, result types.Type, err error) {
+	function, ok := aggregate.Functions[c.Name]
+	switch {
+	case !ok:
+		return call, result, unsupported(c.Span, "the aggregate "+c.Name)
+	case c.OrderBy != nil:
+		return call, result, unsupported(c.Span, "ordering the values of "+c.Name)
 	}
-	if c := asAggregate(e); c != nil {
-		if s.grouped == nil {
-			return misplacedAggregate(c, s.clause)
-		}
-		s.grouped, s.clause = nil, "another aggregate"
+	call = op.AggregateCall{Call: aggregate.Call{Name: c.Name, Strict: b.Strict}, Values: -1, Filter: -1,
+		Distinct: c.Distinct, SkipNulls: !function.SeesNulls || c.IgnoreNulls}
+	values, err := b.aggregatedValue(s, c, &call.Call)
+	if err != nil {
+		return call, result, err
 	}
-	for _, operand := range sql.Operands(e) {
-		if err := b.checkNames(s, used, operand); err != nil {
-			return err
-		}
+	if values != nil {
+		call.Argument, call.Values = values.Type(), below.share(c.Args[0].Text(), values)
 	}
-	return nil
+	filter, err := b.condition(s.in("FILTER"), c.Filter)
+	if err != nil {
+		return call, result, err
+	}
+	if filter != nil {
+		call.Filter = below.share(c.Filter.Text(), filter)
+	}
+	if result, ok = function.Type(call.Argument); !ok {
+		return call, result, diag.Errorf(c.Span, "%s does not take %s", c.Name, call.Argument.Nullable())
+	}
+	return call, result.WithNotNull(function.NeverNull || keyed && filter == nil && call.Argument.NotNull), nil
 }
 
-// count plans calls of COUNT over the rows of input that pass filter.
-// It returns the scope in which the select list reads them.
-func (b *binder) count(input Node, filter *expr.Expr, s scope, calls []*sql.Call) (Node, scope, error) {
-	args, n := &projection{}, &Count{}
-	for _, c := range calls {
-		arg, err := b.countArg(s.in("another aggregate"), c)
-		if err != nil {
-			return nil, s, err
+// aggregatedValue returns the value that c aggregates, which is nil for COUNT(*), and sets its separator.
+func (b *binder) aggregatedValue(s scope, c *sql.Call, call *aggregate.Call) (*expr.Expr, error) {
+	if len(c.Args) == 1 && c.Name == "COUNT" && !c.Distinct {
+		if star, ok := c.Args[0].(*sql.Star); ok && star.Qualifier == nil {
+			return nil, nil
 		}
-		column := AllRows
-		if arg != nil {
-			column = args.add(unnamed(len(args.exprs)), arg)
-		}
-		n.Args = append(n.Args, column)
 	}
-	n.Input = args.over(input, filter)
-	s.grouped, s.counts = map[int]bool{}, map[*sql.Call]*expr.Expr{}
-	for i, f := range n.Type().Fields {
-		s.counts[calls[i]] = expr.Column(calls[i].Span, i, f.Type)
-	}
-	return n, s, nil
-}
-
-// countArg returns a value that is NULL for the rows that c does not count, or nil if it counts all.
-func (b *binder) countArg(s scope, c *sql.Call) (*expr.Expr, error) {
-	if len(c.Args) == 0 || c.IgnoreNulls || c.OrderBy != nil {
-		return nil, diag.Errorf(c.Span, "write COUNT(*) or COUNT(value)")
-	}
-	values := c.Args
-	if star, ok := values[0].(*sql.Star); ok && len(values) == 1 && star.Qualifier == nil {
-		values = nil
-	}
-	args, err := b.scalars(s, values)
-	filter, filterErr := b.condition(s.in("FILTER"), c.Filter)
-	if err = cmp.Or(err, filterErr); err != nil {
+	args, err := b.scalars(s, c.Args)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	var arg *expr.Expr
-	for _, value := range args {
-		switch {
-		case value.Type().NotNull && (isPath(value) || value.Kind() == expr.KindLiteral):
-			continue
-		case arg == nil:
-			arg = value
-			continue
+	case c.Name == "LISTAGG" && len(args) == 2:
+		if args[1].Value() == nil || args[1].IsNull() || !args[1].Type().IsString() {
+			return nil, diag.Errorf(c.Args[1].Pos(), "the separator of LISTAGG must be a string in quotes")
 		}
-		present, err := b.Call(c.Span, "IS NOT NULL", value)
+		call.Separator = string(args[1].Value().Bytes(0))
+		return args[0], nil
+	case len(args) == 1:
+		call.Separator = when(c.Name == "LISTAGG", ",")
+		return args[0], nil
+	case c.Name != "COUNT" || len(args) == 0:
+		return nil, diag.Errorf(c.Span, "%s takes one value", c.Name)
+	}
+	// Several values count as one, which is NULL if any of them is.
+	all, err := b.Call(c.Span, "ROW", args...)
+	for _, arg := range args {
+		var present *expr.Expr
 		if err == nil {
-			arg, err = b.Call(c.Span, "CASE", present, arg)
+			present, err = b.Call(c.Span, "IS NOT NULL", arg)
 		}
-		if err != nil {
-			return nil, err
+		if err == nil {
+			all, err = b.Call(c.Span, "CASE", present, all)
 		}
 	}
-	if filter == nil {
-		return arg, nil
-	}
-	return b.Call(c.Span, "CASE", filter, cmp.Or(arg, expr.Bool(c.Span, true)))
+	return all, err
 }

@@ -1,10 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/frazil-dev/frazil/internal/expr"
+	"github.com/frazil-dev/frazil/internal/op"
 	"github.com/frazil-dev/frazil/types"
 )
 
@@ -74,13 +77,14 @@ func (e *explainer) describe(n Node) []string {
 		return []string{"Union all"}
 	case *Unnest:
 		return []string{"Unnest " + in[len(in)-1] + when(n.Ordinality, " with ordinality") + when(n.Left, ", keeping rows without elements")}
-	case *Count:
-		return []string{"Count " + joinMapped(n.Args, ", ", func(arg int) string {
-			if arg == AllRows {
-				return "*"
-			}
-			return in[arg]
-		})}
+	case *Window:
+		return []string{describeWindow(n.Windows) + " over " + in[len(in)-1]}
+	case *Normalize:
+		return []string{"Keep the latest change for each " + joinMapped(n.Key, ", ", func(column int) string { return in[column] })}
+	case *Aggregate:
+		return describeAggregate(n, in)
+	case *Join:
+		return describeJoin(n)
 	case *Sort:
 		return []string{"Sort by " + joinMapped(n.Keys, ", ", func(k SortKey) string {
 			return in[k.Column] + when(k.Descending, " DESC") +
@@ -163,4 +167,33 @@ func describeCalc(n *Calc, in []string) []string {
 		lines = append(lines, "where: "+joinMapped(expr.Conjuncts(n.Filter), " AND ", func(e *expr.Expr) string { return e.Format(in) }))
 	}
 	return append(lines, "select: "+strings.Join(items, ", ")+when(len(items) == 0, "nothing"))
+}
+
+func describeWindow(w op.Windows) string {
+	length := func(millis int64) string { return (time.Duration(millis) * time.Millisecond).String() }
+	return "Windows of " + when(w.Cumulative, "up to ") + length(w.Size) +
+		when(w.Slide != w.Size, " every "+length(w.Slide)) + when(w.Offset != 0, " offset by "+length(w.Offset))
+}
+
+func describeAggregate(n *Aggregate, in []string) []string {
+	lines := []string{"Aggregate" + when(n.Window != nil, " each window")}
+	if n.Keys > 0 {
+		lines = append(lines, "group by: "+strings.Join(in[:n.Keys], ", "))
+	}
+	if len(n.Calls) > 0 {
+		lines = append(lines, "compute: "+strings.Join(n.Row.FieldNames()[n.Keys:], ", "))
+	}
+	return lines
+}
+
+func describeJoin(n *Join) []string {
+	kinds := map[[2]bool]string{{false, false}: "Inner", {true, false}: "Left", {false, true}: "Right", {true, true}: "Full"}
+	var conditions []string
+	for key := range n.Keys {
+		conditions = append(conditions, n.Left.Type().Fields[key].Name+" = "+n.Right.Type().Fields[key].Name)
+	}
+	if n.Condition != nil {
+		conditions = append(conditions, n.Condition.Format(uniqueNames(n.Type()).FieldNames()))
+	}
+	return []string{kinds[n.Outer] + " join", "on: " + cmp.Or(strings.Join(conditions, " AND "), "TRUE")}
 }

@@ -62,13 +62,17 @@ func describeRows(n Node) rowsText {
 		t.columns = append(t.columns[:last], mapped(n.Type().Fields[last:], func(f types.Field) string {
 			return shortened("UNNEST(" + collection + ")." + f.Name)
 		})...)
-	case *Count:
-		t.columns = mapped(n.Args, func(arg int) string {
-			if arg == AllRows {
-				return "COUNT(*)"
-			}
-			return shortened("COUNT(" + t.columns[arg] + ")")
-		})
+	case *Window:
+		last := len(t.columns) - 1
+		window := describeWindow(n.Windows) + " over " + t.columns[last]
+		t.columns = append(t.columns[:last], mapped(n.Type().Fields[last:], func(f types.Field) string { return shortened(f.Name + "(" + window + ")") })...)
+	case *Aggregate:
+		t.columns = append(t.columns[:n.Keys], n.Row.FieldNames()[n.Keys:]...)
+	case *Join:
+		t = rowsText{slices.Concat(inputs[0].columns, inputs[1].columns), slices.Concat(inputs[0].conjuncts, inputs[1].conjuncts)}
+		for _, conjunct := range expr.Conjuncts(n.Condition) {
+			t.conjuncts = append(t.conjuncts, conjunct.Format(t.columns))
+		}
 	}
 	return t
 }

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/frazil-dev/frazil/internal/diag"
 	"github.com/frazil-dev/frazil/internal/expr"
@@ -14,8 +13,6 @@ import (
 type relation struct {
 	node  Node
 	scope scope
-	// refusal is set if the clause cannot be planned. Then only scope is of use, to check names.
-	refusal error
 }
 
 func (b *binder) from(t sql.TableExpr) (r relation, err error) {
@@ -29,7 +26,7 @@ func (b *binder) from(t sql.TableExpr) (r relation, err error) {
 	case *sql.Join:
 		r, err = b.join(t)
 	case *sql.TableCall:
-		err = unsupported(t.Call.NameSpan, "the table function "+t.Call.Name)
+		r, err = b.tableCall(t)
 	}
 	if err == nil {
 		_, err = b.meter.check(t.Pos(), r.node)
@@ -68,11 +65,10 @@ func (b *binder) tableRef(t *sql.TableRef) (relation, error) {
 	} else if t.Hints != nil {
 		return relation{}, hintOnQuery(t)
 	}
-	r, err := relationOf(n, n.Type(), name, t.Alias)
 	if t.AsOf != nil {
-		r.refusal = unsupported(t.Span, "FOR SYSTEM_TIME AS OF")
+		return relation{}, unsupported(t.Span, "FOR SYSTEM_TIME AS OF (time travel, or a temporal join on a primary key)")
 	}
-	return r, err
+	return relationOf(n, n.Type(), name, t.Alias)
 }
 
 func hintOnQuery(t *sql.TableRef) error {
@@ -121,48 +117,6 @@ func (b *binder) derived(t *sql.Derived) (relation, error) {
 		row = types.RowOf(types.Field{Name: t.Alias.Name.Name, Type: row.Fields[0].Type})
 	}
 	return relationOf(n, row, nil, t.Alias)
-}
-
-func (b *binder) join(j *sql.Join) (relation, error) {
-	left, err := b.from(j.Left)
-	if err != nil {
-		return left, err
-	}
-	u, isUnnest := j.Right.(*sql.Unnest)
-	if isUnnest && !j.Natural && j.Using == nil && j.Kind != "RIGHT" && j.Kind != "FULL" {
-		return b.joinUnnest(left, j, u)
-	}
-	name := j.Kind + " JOIN"
-	if j.KindSpan.Text() == "," {
-		name = "a join"
-	}
-	refusal := unsupported(j.KindSpan, name).Hintf("only UNNEST can be joined, with a comma, CROSS JOIN or LEFT JOIN ... ON TRUE")
-	if isUnnest || j.Natural || j.Using != nil {
-		return left, refusal
-	}
-	right, err := b.from(j.Right)
-	if err != nil {
-		return right, err
-	}
-	if left.scope, err = left.scope.beside(right.scope, j.Right.Pos()); err != nil {
-		return left, err
-	}
-	left.refusal = cmp.Or(left.refusal, right.refusal, error(refusal))
-	return left, b.checkNames(left.scope.in("ON"), nil, j.On)
-}
-
-// beside returns the scope of the columns of s followed by those of right.
-func (s scope) beside(right scope, span diag.Span) (scope, error) {
-	offset, tables := len(s.row().Fields), slices.Clone(s.tables)
-	for _, t := range right.tables {
-		if t.name != nil && slices.ContainsFunc(s.tables, func(other *scopeTable) bool { return slices.Equal(other.name, t.name) }) {
-			return s, diag.Errorf(span, "FROM has two tables named %s", t.shortName()).Hintf("rename one with AS")
-		}
-		moved := *t
-		moved.offset += offset
-		tables = append(tables, &moved)
-	}
-	return scope{tables: tables}, nil
 }
 
 func (b *binder) joinUnnest(left relation, j *sql.Join, u *sql.Unnest) (relation, error) {
@@ -219,6 +173,5 @@ func (b *binder) unnest(input relation, u *sql.Unnest, left bool) (relation, err
 	if err == nil {
 		r.scope, err = input.scope.beside(r.scope, u.Span)
 	}
-	r.refusal = input.refusal
 	return r, err
 }

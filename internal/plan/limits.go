@@ -58,6 +58,8 @@ func (m *meter) measure(n Node) cost {
 		c.parts += size(n.Rowtime, n.Watermark)
 	case *Values:
 		c.parts += size(slices.Concat(n.Rows...)...)
+	case *Join:
+		c.parts += size(n.Condition)
 	case *Calc:
 		c.parts += size(n.Filter) + size(n.Exprs...)
 	}

@@ -3,10 +3,12 @@ package plan
 import (
 	"github.com/frazil-dev/frazil/internal/diag"
 	"github.com/frazil-dev/frazil/internal/expr"
+	"github.com/frazil-dev/frazil/internal/op"
 	"github.com/frazil-dev/frazil/types"
 )
 
-// A Node is a *Scan, *Values, *Calc, *Union, *Unnest, *Count, *Sort, *Limit or *Insert.
+// A Node is a *Scan, *Values, *Calc, *Union, *Unnest, *Window, *Normalize, *Aggregate, *Join,
+// *Sort, *Limit or *Insert.
 // Nodes never change. After Optimize a plan is a tree, except that a *Scan may have several readers.
 type Node interface {
 	// Type returns the ROW type of the output, which may have no fields.
@@ -26,6 +28,8 @@ type Scan struct {
 	Metadata []types.Field
 	// Rowtime and Watermark are timestamps computed from the output, or nil if the table has no WATERMARK.
 	Rowtime, Watermark *expr.Expr
+	// Changes is set if the records may take rows away.
+	Changes bool
 }
 
 // Values gives fixed rows. Their expressions read no column, but need not be literals.
@@ -60,15 +64,44 @@ type Unnest struct {
 	Ordinality bool
 }
 
-// A Count gives one row, with a BIGINT for each of Args: the number of rows in which that
-// column is not NULL, or for AllRows the number of rows.
-type Count struct {
+// A Window repeats each row for every window that its last column is in, and puts in that column's
+// place window_start, window_end and window_time.
+type Window struct {
 	Input Node
-	Args  []int
+	op.Windows
 }
 
-// AllRows is the argument of COUNT(*).
-const AllRows = -1
+// A Normalize turns changes by key, which may be repeated, into changes that each take effect.
+type Normalize struct {
+	Span  diag.Span
+	Input Node
+	Key   []int
+}
+
+// An Aggregate groups rows by their first Keys columns, and gives those and the result of each call.
+type Aggregate struct {
+	Span  diag.Span
+	Input Node
+	Keys  int
+	Calls []op.AggregateCall
+	Row   types.Type
+	// Window is set if each group lies in one window, whose end is the key WindowEnd.
+	Window    *Window
+	WindowEnd int
+}
+
+// A Join pairs the rows whose first Keys columns are equal and that pass Condition, which may be
+// nil. It gives the other columns of the left, and then of the right. Keys is 0 until Optimize.
+type Join struct {
+	Span        diag.Span
+	Left, Right Node
+	// Outer says, for the left and the right, whether a row with no partner is kept.
+	Outer     [2]bool
+	Keys      int
+	Condition *expr.Expr
+
+	row types.Type // remembered, since each level of a deep join would work out all those below it
+}
 
 // A Sort orders all of its input.
 type Sort struct {
@@ -132,10 +165,32 @@ func (n *Unnest) Type() types.Type {
 }
 
 // Type implements Node.
-func (n *Count) Type() types.Type {
-	return types.RowOf(mapped(n.Args, func(int) types.Field {
-		return types.Field{Name: "count", Type: types.Of(types.BigInt).Required()}
-	})...)
+func (n *Window) Type() types.Type {
+	in := n.Input.Type().Fields
+	last := len(in) - 1
+	wall := types.Sized(types.Timestamp, 3).Required()
+	return concat(in[:last], []types.Field{{Name: "window_start", Type: wall}, {Name: "window_end", Type: wall},
+		{Name: "window_time", Type: types.Sized(in[last].Type.Kind, 3).Required()}})
+}
+
+// Type implements Node.
+func (n *Normalize) Type() types.Type { return n.Input.Type() }
+
+// Type implements Node.
+func (n *Aggregate) Type() types.Type { return n.Row }
+
+// Type implements Node.
+func (n *Join) Type() types.Type {
+	if n.row.Kind != types.Row {
+		n.row = types.RowOf()
+		for side, input := range n.Inputs() {
+			for _, f := range input.Type().Fields[n.Keys:] {
+				f.Type.NotNull = f.Type.NotNull && !n.Outer[1-side]
+				n.row.Fields = append(n.row.Fields, f)
+			}
+		}
+	}
+	return n.row
 }
 
 // Type implements Node.
@@ -163,7 +218,16 @@ func (n *Calc) Inputs() []Node { return []Node{n.Input} }
 func (n *Unnest) Inputs() []Node { return []Node{n.Input} }
 
 // Inputs implements Node.
-func (n *Count) Inputs() []Node { return []Node{n.Input} }
+func (n *Window) Inputs() []Node { return []Node{n.Input} }
+
+// Inputs implements Node.
+func (n *Normalize) Inputs() []Node { return []Node{n.Input} }
+
+// Inputs implements Node.
+func (n *Aggregate) Inputs() []Node { return []Node{n.Input} }
+
+// Inputs implements Node.
+func (n *Join) Inputs() []Node { return []Node{n.Left, n.Right} }
 
 // Inputs implements Node.
 func (n *Sort) Inputs() []Node { return []Node{n.Input} }

@@ -81,17 +81,23 @@ func (o *optimizer) compute(c *Calc) Node {
 			return k
 		})
 		return c.on(&Sort{in.Span, o.compute(d.over(in.Input, nil)), keys})
-	case *Count:
-		d := newDemand(in.Input, nil)
-		args := mapped(in.Args, func(arg int) int {
-			if arg == AllRows {
-				return arg
-			}
-			return d.column(arg)
-		})
-		return c.on(&Count{o.compute(d.over(in.Input, nil)), args})
+	case *Normalize:
+		d := newDemand(in, nil)
+		c = d.rewrite(c)
+		key := mapped(in.Key, d.column)
+		return c.on(&Normalize{in.Span, o.compute(d.over(in.Input, nil)), key})
+	case *Aggregate:
+		grouped := *in
+		grouped.Input = o.compute(keep(in.Span, in.Input.Type()).over(in.Input, nil))
+		return c.on(&grouped)
+	case *Join:
+		return o.join(c, in)
 	case *Unnest:
-		return o.unnest(c, in)
+		c, input := o.expanding(c, in.Input)
+		return c.on(&Unnest{input, in.Left, in.Ordinality})
+	case *Window:
+		c, input := o.expanding(c, in.Input)
+		return c.on(&Window{input, in.Windows})
 	}
 	panic("plan: an Insert is the input of another node")
 }
@@ -151,17 +157,7 @@ func (o *optimizer) merge(outer, inner *Calc) *Calc {
 	merged := outer.mapExprs(func(e *expr.Expr) *expr.Expr { return expr.Substitute(e, inner.Exprs) })
 	merged.Input = inner.Input
 	// The inner filter goes first, so that the outer one raises no error for a row that it excludes.
-	switch conjuncts := append(expr.Conjuncts(inner.Filter), expr.Conjuncts(merged.Filter)...); len(conjuncts) {
-	case 0:
-		merged.Filter = nil
-	case 1:
-		merged.Filter = conjuncts[0]
-	default:
-		var err error
-		if merged.Filter, err = (expr.Builder{}).Call(conjuncts[0].Span(), "AND", conjuncts...); err != nil {
-			return nil
-		}
-	}
+	merged.Filter = conjunction(append(expr.Conjuncts(inner.Filter), expr.Conjuncts(merged.Filter)...))
 	return merged
 }
 
@@ -179,10 +175,12 @@ func (o *optimizer) union(c *Calc, in *Union) Node {
 	return c.on(each(d.over(in, nil)))
 }
 
-func (o *optimizer) unnest(c *Calc, in *Unnest) Node {
-	row := in.Input.Type()
+// expanding prunes the input of a node that replaces its last column with others, and returns c as
+// it reads from that node.
+func (o *optimizer) expanding(c *Calc, input Node) (*Calc, Node) {
+	row := input.Type()
 	collection := len(row.Fields) - 1
-	d := newDemand(in.Input, nil)
+	d := newDemand(input, nil)
 	// Until it is known how many columns pass through, the new ones cannot be numbered.
 	passed := func(path *expr.Expr) *expr.Expr {
 		if isPath(path) && baseOf(path).Index() < collection {
@@ -201,5 +199,5 @@ func (o *optimizer) unnest(c *Calc, in *Unnest) Node {
 		})
 	})
 	d.column(collection)
-	return c.on(&Unnest{o.compute(d.over(in.Input, nil)), in.Left, in.Ordinality})
+	return c, o.compute(d.over(input, nil))
 }

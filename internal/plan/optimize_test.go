@@ -10,6 +10,7 @@ import (
 
 	"github.com/frazil-dev/frazil/internal/diag"
 	"github.com/frazil-dev/frazil/internal/expr"
+	"github.com/frazil-dev/frazil/internal/op"
 	"github.com/frazil-dev/frazil/types"
 )
 
@@ -140,9 +141,9 @@ func (in interpreter) run(n Node) (out [][]*expr.Expr) {
 			}
 		}
 		return out
-	case *Count:
-		return append(out, mapped(n.Args, func(arg int) *expr.Expr {
-			counted := slices.DeleteFunc(slices.Clone(rows), func(row []*expr.Expr) bool { return arg != AllRows && row[arg].IsNull() })
+	case *Aggregate: // only counts, with no keys
+		return append(out, mapped(n.Calls, func(call op.AggregateCall) *expr.Expr {
+			counted := slices.DeleteFunc(slices.Clone(rows), func(row []*expr.Expr) bool { return call.Values >= 0 && row[call.Values].IsNull() })
 			return expr.Fixed(diag.Span{}, types.Of(types.BigInt), int64(len(counted)))
 		}))
 	case *Sort: // any order will do, if it depends on the key alone

@@ -17,6 +17,12 @@ type Planner struct {
 	Catalog                         Catalog
 	CurrentCatalog, CurrentDatabase string
 	Exprs                           expr.Builder
+	// Batch is set in batch mode, where a window needs no watermark.
+	Batch bool
+	// IsChangelog, if set, reports whether a table with these options has records that take rows away.
+	IsChangelog func(Options) bool
+	// RepeatedChanges is set if a changelog may have the same change more than once.
+	RepeatedChanges bool
 }
 
 // Path completes a name with the current catalog and database.
@@ -66,6 +72,9 @@ type binder struct {
 	views   map[Path]Node // nil while the view is being bound
 	depth   int
 	meter   meter
+
+	batch, repeatedChanges bool
+	isChangelog            func(Options) bool
 }
 
 // A namespace is what the name of a table means at some place. Each view has its own.
@@ -78,6 +87,7 @@ func (p *Planner) newBinder() *binder {
 	return &binder{
 		Builder: p.Exprs, catalog: p.Catalog, names: namespace{p.CurrentCatalog, p.CurrentDatabase, map[string]Node{}},
 		objects: map[Path]Object{}, views: map[Path]Node{}, meter: meter{costs: map[Node]cost{}},
+		batch: p.Batch, repeatedChanges: p.RepeatedChanges, isChangelog: p.IsChangelog,
 	}
 }
 

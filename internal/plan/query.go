@@ -82,15 +82,17 @@ func (b *binder) selectBlock(q *sql.Select, order []sql.SortKey) (Node, *orderin
 	calls := appendAggregates(nil, mapped(q.Items, func(item sql.SelectItem) sql.Expr { return item.Expr })...)
 	calls = appendAggregates(calls, q.Having)
 	calls = appendAggregates(calls, mapped(order, func(k sql.SortKey) sql.Expr { return k.Expr })...)
-	grouping := calls != nil || q.GroupBy != nil || q.Having != nil
-	if refusal := cmp.Or(from.refusal, refuseSelect(q, calls)); refusal != nil {
-		return nil, nil, cmp.Or(b.checkSelect(from.scope, q, grouping), refusal)
+	switch {
+	case q.Windows != nil:
+		return nil, nil, unsupported(q.Windows[0].Window.Span, "an OVER window")
+	case q.Qualify != nil:
+		return nil, nil, unsupported(q.Qualify.Pos(), "QUALIFY")
 	}
 
 	input, s := from.node, from.scope
 	filter, err := b.condition(s.in("WHERE"), q.Where)
-	if err == nil && grouping {
-		if input, s, err = b.count(input, filter, s, calls); err == nil {
+	if err == nil && (calls != nil || q.GroupBy != nil || q.Having != nil) {
+		if input, s, err = b.aggregate(q, input, filter, s, calls); err == nil {
 			filter, err = b.condition(s.in("HAVING"), q.Having)
 		}
 	}
@@ -99,14 +101,37 @@ func (b *binder) selectBlock(q *sql.Select, order []sql.SortKey) (Node, *orderin
 	}
 	items, err := b.selectList(s, q.Items)
 	if err != nil || order == nil {
-		return items.over(input, filter), nil, err
+		return distinctIf(q.Distinct, items.over(input, filter)), nil, err
 	}
 
 	// ORDER BY sees both the input and the select list, so one Calc gives both to the next.
 	both := keep(q.Span, input.Type())
 	s.results = newScopeTable(nil, items.row(), len(both.exprs))
 	both.exprs, both.fields = append(both.exprs, items.exprs...), append(both.fields, items.fields...)
-	return b.sortKeys(both.over(input, filter), s, order)
+	sorted, o, err := b.sortKeys(both.over(input, filter), s, order)
+	if err == nil && q.Distinct != nil {
+		err = checkDistinctOrder(sorted, items.exprs, s.results.offset)
+	}
+	return distinctIf(q.Distinct, sorted), o, err
+}
+
+func distinctIf(keyword *sql.At, n *Calc) Node {
+	if keyword == nil {
+		return n
+	}
+	return distinctRows(keyword.Span, n)
+}
+
+// checkDistinctOrder refuses a sort key that could tell two equal rows of the select list apart.
+// The select list's own columns start at offset in the input of sorted.
+func checkDistinctOrder(sorted *Calc, selected []*expr.Expr, offset int) error {
+	for _, key := range sorted.Exprs[len(selected):] {
+		columns := expr.Columns(key)
+		if len(columns) > 0 && columns[0] < offset && !slices.ContainsFunc(selected, func(e *expr.Expr) bool { return expr.Equal(e, key) }) {
+			return diag.Errorf(key.Span(), "with SELECT DISTINCT, ORDER BY can only use the select list")
+		}
+	}
+	return nil
 }
 
 func (b *binder) selectList(s scope, items []sql.SelectItem) (*projection, error) {
@@ -116,9 +141,16 @@ func (b *binder) selectList(s scope, items []sql.SelectItem) (*projection, error
 			return p, tooManyParts(item.Expr.Pos())
 		}
 		if star, ok := item.Expr.(*sql.Star); ok {
-			if err := s.expand(star, p); err != nil {
+			first := len(p.exprs)
+			err := s.expand(star, p)
+			for i := first; i < len(p.exprs) && s.group != nil && err == nil; i++ {
+				p.exprs[i], err = s.overKeys(p.exprs[i])
+			}
+			if err != nil {
 				return p, err
 			}
+			// As in Flink, a column of * takes a name that none before it has.
+			copy(p.fields[first:], uniqueAfter(p.row(), first).Fields[first:])
 			continue
 		}
 		e, err := b.scalar(s, item.Expr)
@@ -153,7 +185,7 @@ type ordering struct {
 }
 
 // sortKeys returns a plan of the columns of s.results, and then of the keys.
-func (b *binder) sortKeys(input Node, s scope, order []sql.SortKey) (Node, *ordering, error) {
+func (b *binder) sortKeys(input Node, s scope, order []sql.SortKey) (*Calc, *ordering, error) {
 	p, o := &projection{}, &ordering{result: keep(order[0].Expr.Pos(), types.RowOf(s.results.fields...))}
 	for i, f := range s.results.fields {
 		p.add(f.Name, expr.Column(order[0].Expr.Pos(), s.results.offset+i, f.Type))
@@ -251,11 +283,7 @@ func (b *binder) union(q *sql.SetOp) (Node, error) {
 		}
 		n.Branches = append(n.Branches, branch)
 	}
-	switch name {
-	case "UNION ALL":
-	case "UNION":
-		return nil, unsupported(q.OpSpan, "UNION without ALL").Hintf("UNION ALL keeps duplicate rows, and is supported")
-	default:
+	if q.Op != "UNION" {
 		return nil, unsupported(q.OpSpan, name)
 	}
 	for i, branch := range n.Branches {
@@ -266,6 +294,9 @@ func (b *binder) union(q *sql.SetOp) (Node, error) {
 		if slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return e.Kind() != expr.KindColumn }) {
 			n.Branches[i] = &Calc{Input: branch, Exprs: exprs, Row: n.Row}
 		}
+	}
+	if !q.All {
+		return distinctRows(q.OpSpan, n), nil
 	}
 	return n, nil
 }

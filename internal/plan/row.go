@@ -40,6 +40,14 @@ func (p *projection) add(name string, e *expr.Expr) int {
 	return len(p.exprs) - 1
 }
 
+// share is add, unless the projection has the expression already.
+func (p *projection) share(name string, e *expr.Expr) int {
+	if i := slices.IndexFunc(p.exprs, func(other *expr.Expr) bool { return expr.Equal(e, other) }); i >= 0 {
+		return i
+	}
+	return p.add(name, e)
+}
+
 func (p *projection) row() types.Type { return types.RowOf(p.fields...) }
 
 func (p *projection) over(input Node, filter *expr.Expr) *Calc {
@@ -50,12 +58,15 @@ func (p *projection) over(input Node, filter *expr.Expr) *Calc {
 func unnamed(i int) string { return "EXPR$" + strconv.Itoa(i) }
 
 // uniqueNames tells columns of one name apart as Flink does: id, id0, id1.
-func uniqueNames(row types.Type) types.Type {
+func uniqueNames(row types.Type) types.Type { return uniqueAfter(row, 0) }
+
+// uniqueAfter is uniqueNames for the columns from first on.
+func uniqueAfter(row types.Type, first int) types.Type {
 	row = concat(row.Fields)
 	taken, next := map[string]bool{}, map[string]int{}
 	for i, f := range row.Fields {
 		name := f.Name
-		for ; taken[name]; next[f.Name]++ {
+		for ; taken[name] && i >= first; next[f.Name]++ {
 			name = f.Name + strconv.Itoa(next[f.Name])
 		}
 		row.Fields[i].Name, taken[name] = name, true

@@ -13,6 +13,9 @@ import (
 
 // scalar binds an expression.
 func (b *binder) scalar(s scope, e sql.Expr) (*expr.Expr, error) {
+	if s.group != nil && appendAggregates(nil, e) == nil {
+		return b.grouped(s, e)
+	}
 	switch e := e.(type) {
 	case *sql.Name:
 		column, err := s.resolve(e.Parts)
@@ -110,8 +113,8 @@ var temporalKinds = map[sql.LiteralKind]types.Kind{
 }
 
 func (b *binder) call(s scope, c *sql.Call) (*expr.Expr, error) {
-	if column := s.counts[c]; column != nil {
-		return column, nil
+	if s.group != nil && s.group.results[c] != nil {
+		return s.group.results[c], nil
 	}
 	if err := checkScalarCall(s, c); err != nil {
 		return nil, err
@@ -147,7 +150,7 @@ func checkScalarCall(s scope, c *sql.Call) error {
 	switch {
 	case c.Over != nil:
 		return unsupported(c.Span, "an OVER window")
-	case aggregates[c.Name]:
+	case isAggregate(c.Name):
 		return misplacedAggregate(c, s.clause)
 	case unsupportedFunctions[c.Name] != "":
 		return unsupported(c.NameSpan, unsupportedFunctions[c.Name]+" "+c.Name)

@@ -24,10 +24,15 @@ func (b *binder) scan(t *Table, ref *sql.TableRef) (Node, error) {
 	if err != nil {
 		return nil, diag.At(ref.Name.Span, err)
 	}
-	return bound.columns.over(&Scan{
+	scan := &Scan{
 		Span: ref.Name.Span, Table: t, Options: options, Read: t.Row(), Metadata: metadata,
-		Rowtime: bound.rowtime, Watermark: bound.watermark,
-	}, nil), nil
+		Rowtime: bound.rowtime, Watermark: bound.watermark, Changes: b.isChangelog != nil && b.isChangelog(options),
+	}
+	n := bound.columns.over(scan, nil)
+	if scan.Changes && b.repeatedChanges && t.PrimaryKey != nil {
+		return &Normalize{scan.Span, n, mapped(t.PrimaryKey, t.columnIndex)}, nil
+	}
+	return n, nil
 }
 
 // declaredMetadata returns the key and declared type of each metadata column.
@@ -97,7 +102,7 @@ func (b *binder) tableColumns(t *Table, metadata []types.Field) (bound boundTabl
 	for _, c := range t.Columns {
 		var e *expr.Expr
 		if c.Expr == nil {
-			e, err = s.column(c.Span, s.tables[0], s.tables[0].byName[c.Name][0])
+			e = s.tables[0].column(c.Span, s.tables[0].byName[c.Name][0])
 		} else {
 			e, err = b.computed(s, t, c)
 		}

@@ -14,10 +14,8 @@ type scope struct {
 	tables []*scopeTable
 	// results holds the select list in ORDER BY, where its names come before the tables'.
 	results *scopeTable
-	// grouped, if it is not nil, holds the only columns that may be used outside an aggregate.
-	grouped map[int]bool
-	// counts holds the column that gives each COUNT.
-	counts map[*sql.Call]*expr.Expr
+	// group is set in the clauses after GROUP BY, whose input is the groups.
+	group *grouping
 	// clause names the place, for errors.
 	clause string
 }
@@ -28,10 +26,12 @@ type scopeTable struct {
 	fields []types.Field
 	offset int
 	byName map[string][]int
+	// merged marks the columns that USING has replaced, which only their table's name still reaches.
+	merged map[int]bool
 }
 
 func newScopeTable(name []string, row types.Type, offset int) *scopeTable {
-	t := &scopeTable{name, row.Fields, offset, make(map[string][]int, len(row.Fields))}
+	t := &scopeTable{name, row.Fields, offset, make(map[string][]int, len(row.Fields)), nil}
 	for i, f := range row.Fields {
 		t.byName[f.Name] = append(t.byName[f.Name], i)
 	}
@@ -105,10 +105,7 @@ func (s scope) resolve(parts []sql.Ident) (*expr.Expr, error) {
 	if len(found) > 1 {
 		return nil, ambiguous(span, last.Name, found)
 	}
-	e, err := s.column(span, found[0].table, found[0].path[0])
-	if err != nil {
-		return nil, err
-	}
+	e := found[0].table.column(span, found[0].path[0])
 	for _, i := range found[0].path[1:] {
 		e = expr.FieldAt(span, e, i)
 	}
@@ -134,10 +131,10 @@ func (s scope) match(parts []sql.Ident) (found []match, rest []sql.Ident, err er
 	if s.results != nil && s.results.byName[first.Name] != nil {
 		found = find([]*scopeTable{s.results}, first.Name)
 	} else {
-		found = find(s.tables, first.Name)
+		found = slices.DeleteFunc(find(s.tables, first.Name), func(m match) bool { return m.table.merged[m.path[0]] })
 	}
 	switch {
-	case found != nil:
+	case len(found) > 0:
 		return found, parts[1:], nil
 	case err != nil:
 		return nil, nil, err
@@ -145,12 +142,8 @@ func (s scope) match(parts []sql.Ident) (found []match, rest []sql.Ident, err er
 	return nil, nil, noColumn(s.tables, first, len(parts) > 1)
 }
 
-func (s scope) column(span diag.Span, t *scopeTable, i int) (*expr.Expr, error) {
-	f := t.fields[i]
-	if s.grouped != nil && t != s.results && !s.grouped[t.offset+i] {
-		return nil, diag.Errorf(span, "%s is neither in GROUP BY nor inside an aggregate", f.Name)
-	}
-	return expr.Column(span, t.offset+i, f.Type), nil
+func (t *scopeTable) column(span diag.Span, i int) *expr.Expr {
+	return expr.Column(span, t.offset+i, t.fields[i].Type)
 }
 
 // expand adds to p the columns that a * stands for.
@@ -164,14 +157,13 @@ func (s scope) expand(star *sql.Star, p *projection) error {
 	}
 	for _, t := range tables {
 		for i, f := range t.fields {
+			if t.merged[i] && star.Qualifier == nil {
+				continue
+			}
 			if len(t.byName[f.Name]) > 1 {
 				return ambiguous(star.Span, f.Name, find([]*scopeTable{t}, f.Name))
 			}
-			e, err := s.column(star.Span, t, i)
-			if err != nil {
-				return err
-			}
-			p.add(f.Name, e)
+			p.add(f.Name, t.column(star.Span, i))
 		}
 	}
 	return nil

@@ -31,7 +31,7 @@ type sink struct {
 	iceberg *icebergTarget
 	missing *lake.Definition
 
-	keepsRejects, publish bool
+	takesChanges, keepsRejects, publish bool
 }
 
 func (p *pass) insert(statements ...*sql.Insert) error {
@@ -166,7 +166,7 @@ func (p *pass) sinkFor(j *job, insert *plan.Insert) (*sink, error) {
 	if isIceberg(t) {
 		err = p.connectIceberg(j, added, insert.Span)
 	} else {
-		added.Sink.Sink, err = p.newConnectorSink(insert)
+		added.Sink.Sink, added.takesChanges, err = p.newConnectorSink(insert)
 	}
 	added.publish = errorOptionsOf(insert.Options).publish
 	return added, err

@@ -90,6 +90,8 @@ func (j *job) add(root plan.Node, into *sink, policy string) error {
 	}
 	j.compiler.Policy = func(scan *plan.Scan, _ *engine.Sink) engine.Policy {
 		switch chosen := cmp.Or(errorOptionsOf(scan.Options).policy, policy); {
+		case scan.Changes && chosen == "":
+			return engine.Fail // A change that was skipped would leave a wrong row.
 		case chosen == policyReject:
 			into.keepsRejects = true
 			return engine.RejectAll
@@ -100,7 +102,7 @@ func (j *job) add(root plan.Node, into *sink, policy string) error {
 			return engine.Fail
 		}
 	}
-	return j.compiler.Add(j.span, root, into.Sink)
+	return j.compiler.Add(j.span, root, into.Sink, into.takesChanges)
 }
 
 func (p *pass) query(q sql.Query) error {
@@ -119,12 +121,14 @@ func (p *pass) runQuery(root plan.Node) error {
 		return err
 	}
 	mode := &j.compiler.Mode
-	mode.Changes = p.config.Changelog || mode.Unbounded
-	printer, err := p.config.Results(j.env, row, mode.Changes)
+	changes := p.config.Changelog || mode.Unbounded
+	printer, err := p.config.Results(j.env, row, changes)
 	if err != nil {
 		return err
 	}
-	if err := j.add(root, j.addSink("the result", printer), p.settings.errorsPolicy); err != nil || p.pretend != nil {
+	result := j.addSink("the result", printer)
+	result.takesChanges = changes
+	if err := j.add(root, result, p.settings.errorsPolicy); err != nil || p.pretend != nil {
 		return err
 	}
 	err = j.Run(p.ctx, p.stop)
@@ -148,6 +152,9 @@ func (j *job) addSink(name string, target connector.Sink) *sink {
 func (j *job) warnOfSkipped() {
 	if ignored := j.Progress.Ignored.Load(); ignored > 0 {
 		j.Log.Warn("records were skipped or fields made NULL, as tombstones or under ignore-parse-errors", "count", ignored)
+	}
+	if late := j.Progress.Late.Load(); late > 0 {
+		j.Log.Warn("late rows were left out of windows that had closed", "count", late)
 	}
 	if rejected := j.Progress.Rejected.Load(); rejected > 0 {
 		j.Log.Warn("bad records were left out", "count", rejected)

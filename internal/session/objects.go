@@ -19,7 +19,8 @@ func (p *pass) planner() *plan.Planner {
 	if p.settings.mode == batchMode {
 		env.QueryStart = env.Now()
 	}
-	return &plan.Planner{Catalog: p, CurrentCatalog: p.catalog, CurrentDatabase: p.database, Exprs: expr.Builder{Env: env}}
+	return &plan.Planner{Catalog: p, CurrentCatalog: p.catalog, CurrentDatabase: p.database, Exprs: expr.Builder{Env: env},
+		Batch: p.settings.mode == batchMode, IsChangelog: isChangelog, RepeatedChanges: p.settings.repeatedChanges}
 }
 
 // Lookup implements plan.Catalog.

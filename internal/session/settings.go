@@ -25,21 +25,22 @@ const (
 
 // settings are the values of SET that mean something here.
 type settings struct {
-	interval      time.Duration
-	checkpointDir string
-	mode          string
-	workers       int
-	pipelineName  string
-	zone          *value.TimeZone
-	strict        bool
-	memory        int64
-	batchSize     int
-	tempDir       string
-	afterRollback string
-	errorsPolicy  string
-	dropNulls     bool
-	waitForInsert bool
-	storage       map[string]string
+	interval        time.Duration
+	checkpointDir   string
+	mode            string
+	workers         int
+	pipelineName    string
+	zone            *value.TimeZone
+	strict          bool
+	memory          int64
+	batchSize       int
+	tempDir         string
+	afterRollback   string
+	errorsPolicy    string
+	dropNulls       bool
+	waitForInsert   bool
+	repeatedChanges bool
+	storage         map[string]string
 }
 
 // parseSettings accepts a setting that it does not know as one of Flink's, unless the key is ours
@@ -56,11 +57,12 @@ func parseSettings(values map[string]string) (settings, error) {
 		batchSize:     int(set.Int("frazil.batch-size", defaultBatchSize)),
 		afterRollback: set.Choice(checkpoint.RollbackSetting, checkpoint.RollbackStop,
 			checkpoint.RollbackStop, checkpoint.RollbackReplay, checkpoint.RollbackContinue),
-		errorsPolicy:  readPolicy(set),
-		dropNulls:     set.Choice("table.exec.sink.not-null-enforcer", "ERROR", "ERROR", "DROP") == "DROP",
-		waitForInsert: set.Bool("table.dml-sync", false),
-		tempDir:       strings.Split(set.String("io.tmp.dirs", ""), ",")[0],
-		storage:       map[string]string{},
+		errorsPolicy:    readPolicy(set),
+		dropNulls:       set.Choice("table.exec.sink.not-null-enforcer", "ERROR", "ERROR", "DROP") == "DROP",
+		repeatedChanges: set.Bool("table.exec.source.cdc-events-duplicate", false),
+		waitForInsert:   set.Bool("table.dml-sync", false),
+		tempDir:         strings.Split(set.String("io.tmp.dirs", ""), ",")[0],
+		storage:         map[string]string{},
 	}
 
 	// Flink's parallelism counts the slots of a cluster; more workers than cores only cost memory.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -35,6 +36,12 @@ func (p *pass) env() connector.Env {
 		Log: p.config.Log, Stdout: p.config.Stdout,
 		Workers: p.settings.workers, BatchSize: p.settings.batchSize, Strict: p.settings.strict, Zone: p.settings.zone,
 	}
+}
+
+// isChangelog reports whether a table's records may take rows away.
+func isChangelog(options plan.Options) bool {
+	name := cmp.Or(options["format"].Value, options["value.format"].Value)
+	return slices.ContainsFunc(formats, func(f format.Format) bool { return f.Name == name && f.Changes })
 }
 
 // shortName spells a path without the catalog and database that every session starts in.
@@ -149,13 +156,13 @@ func (p *pass) sourceMaker(scan *plan.Scan) (func() (connector.Source, error), e
 }
 
 // newConnectorSink returns the sink of a table that is not Iceberg's.
-func (p *pass) newConnectorSink(insert *plan.Insert) (sink connector.Sink, err error) {
+func (p *pass) newConnectorSink(insert *plan.Insert) (sink connector.Sink, takesChanges bool, err error) {
 	found, err := p.connectorOf(insert.Table)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if found.NewSink == nil {
-		return nil, diag.Errorf(insert.Span, "writing to the '%s' connector is not supported", found.Name)
+		return nil, false, diag.Errorf(insert.Span, "writing to the '%s' connector is not supported", found.Name)
 	}
 	err = readOptions(insert.Table.Span, insert.Options, func(set option.Set) error {
 		if readErrorOptions(set).publish {
@@ -167,5 +174,5 @@ func (p *pass) newConnectorSink(insert *plan.Insert) (sink connector.Sink, err e
 		}
 		return err
 	})
-	return sink, err
+	return sink, found.TakesChanges && p.settings.mode != batchMode, err
 }
