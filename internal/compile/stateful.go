@@ -129,8 +129,12 @@ func (c *Compiler) lowerLimit(n *plan.Limit, then []maker, into engine.Outlet) e
 		count = math.MaxInt64 - n.Offset
 	}
 	limit := func() op.Operator { return op.NewLimit(n.Offset, count) }
-	if sort, ok := n.Input.(*plan.Sort); ok {
-		return c.lowerSort(sort, n.Offset+count, append([]maker{limit}, then...), into)
+	input, after := n.Input, []maker{limit}
+	if calc, ok := input.(*plan.Calc); ok && calc.Filter == nil {
+		input, after = calc.Input, append(after, func() op.Operator { return op.NewCalc(nil, calc.Exprs) })
+	}
+	if sort, ok := input.(*plan.Sort); ok {
+		return c.lowerSort(sort, n.Offset+count, append(after, then...), into)
 	}
 	return c.gatherSettled("LIMIT", n.Span, n.Input, limit(), then, into)
 }
