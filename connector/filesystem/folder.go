@@ -9,7 +9,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/frazil-dev/frazil/internal/storage"
 )
@@ -39,7 +41,7 @@ func (f folder) list(ctx context.Context) ([]listed, error) {
 	root := withoutAuthority(absolute)
 	entry, err := f.store.Stat(ctx, f.path)
 	if err == nil {
-		return slices.DeleteFunc([]listed{{entry, path.Base(root), root}}, f.excludes), nil
+		return slices.DeleteFunc([]listed{{entry, storable(path.Base(root)), root}}, f.excludes), nil
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -53,11 +55,20 @@ func (f folder) list(ctx context.Context) ([]listed, error) {
 	var files []listed
 	for _, entry := range entries {
 		name := strings.TrimPrefix(entry.Location, storage.Join(f.path))
-		if file := (listed{entry, name, storage.Join(root, name)}); !isHidden(name) && !f.excludes(file) {
+		if file := (listed{entry, storable(name), storage.Join(root, name)}); !isHidden(name) && !f.excludes(file) {
 			files = append(files, file)
 		}
 	}
 	return files, nil
+}
+
+// storable returns a name that is the same after a trip through JSON, which alters bytes that are not UTF-8.
+func storable(name string) string {
+	if utf8.ValidString(name) {
+		return name
+	}
+	quoted := strconv.Quote(name)
+	return quoted[1 : len(quoted)-1]
 }
 
 // checkExists tells an empty folder from a missing one.
@@ -84,7 +95,7 @@ func (f folder) excludes(file listed) bool {
 // subject spells the path in one way. A relative path stays so, as its project may be moved.
 func (f folder) subject() string {
 	if local, err := storage.LocalPath(f.path); err == nil {
-		return filepath.ToSlash(filepath.Clean(local))
+		return storable(filepath.ToSlash(filepath.Clean(local)))
 	}
 	_, rest, _ := strings.Cut(f.path, "://")
 	return "s3://" + strings.TrimRight(rest, "/")
