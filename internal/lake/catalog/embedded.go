@@ -178,6 +178,9 @@ func (c *embedded) LoadTable(ctx context.Context, name lake.Name) (*lake.Table, 
 		if err != nil {
 			return nil, err
 		}
+		if err := c.checkPlace(ctx, name, location); err != nil {
+			return nil, err
+		}
 		metadata, err := c.files.read(ctx, name, location)
 		if err == nil {
 			return c.table(name, metadata, location), nil
@@ -188,6 +191,26 @@ func (c *embedded) LoadTable(ctx context.Context, name lake.Name) (*lake.Table, 
 		}
 		previous = location
 	}
+}
+
+// checkPlace refuses a table whose metadata file is in this warehouse, but is recorded as in another.
+func (c *embedded) checkPlace(ctx context.Context, name lake.Name, location string) error {
+	const folder = "/warehouse"
+	at := strings.LastIndex(location, folder+"/")
+	if at < 0 || strings.HasPrefix(location, c.warehouse+"/") {
+		return nil
+	}
+	was, inside := location[:at+len(folder)], location[at+len(folder):]
+	if _, err := c.files.store.Stat(ctx, c.warehouse+inside); err == nil && !storage.SameLocal(was, c.warehouse) {
+		return errMoved(name, was, c.warehouse)
+	}
+	return nil
+}
+
+// errMoved keeps a copy of a table from writing into the original, and a moved one from being split in two.
+func errMoved(name lake.Name, from, to string) error {
+	return fmt.Errorf("table %s was moved or copied from %s to %s, but Iceberg names its files by their full paths; "+
+		"use it at the old place, or make the old place a link to the new one", name, from, to)
 }
 
 // DropTable deletes files only from a folder in the warehouse that no other table uses.

@@ -35,7 +35,8 @@ func Hadoop(store storage.Store, warehouse string) (lake.Catalog, error) {
 }
 
 // At returns a catalog and a name by which to create, load, commit to and drop the Hadoop-layout
-// table at a bare location. The catalog has no databases.
+// table at a bare location. The catalog has no databases. The table still works here after its
+// folder is moved, though no longer in other engines.
 func At(store storage.Store, location string) (lake.Catalog, lake.Name, error) {
 	location, err := storage.Absolute(location)
 	if err != nil {
@@ -171,7 +172,11 @@ func (c *hadoop) CreateTable(ctx context.Context, name lake.Name, definition lak
 }
 
 func (c *hadoop) table(name lake.Name, at version, metadata table.Metadata) *lake.Table {
-	return &lake.Table{Name: name, Metadata: metadata, MetadataLocation: at.location, Store: c.files.store, Catalog: c}
+	store := c.files.store
+	if c.only != "" && c.only != metadata.Location() {
+		store = storage.Moved(store, metadata.Location(), c.only)
+	}
+	return &lake.Table{Name: name, Metadata: metadata, MetadataLocation: at.location, Store: store, Catalog: c}
 }
 
 func (c *hadoop) LoadTable(ctx context.Context, name lake.Name) (*lake.Table, error) {
@@ -182,6 +187,9 @@ func (c *hadoop) LoadTable(ctx context.Context, name lake.Name) (*lake.Table, er
 	at, metadata, err := v.load(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if was := metadata.Location(); c.only == "" && storage.IsLocal(was) && storage.IsLocal(v.location) && !storage.SameLocal(was, v.location) {
+		return nil, errMoved(name, was, v.location)
 	}
 	return c.table(name, at, metadata), nil
 }

@@ -93,6 +93,9 @@ func (e *StatusError) Error() string {
 	return text
 }
 
+// HTTPStatusCode returns Status, as the errors of S3 do.
+func (e *StatusError) HTTPStatusCode() int { return e.Status }
+
 // Temporary reports whether the same request may succeed later.
 func (e *StatusError) Temporary() bool {
 	return e.Status >= http.StatusInternalServerError || e.Status == http.StatusTooManyRequests || e.Status == http.StatusRequestTimeout
