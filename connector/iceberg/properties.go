@@ -45,6 +45,11 @@ var knownProperties = strings.Fields(`
 // propertyNamespaces start the keys that are table properties even on a connector table.
 var propertyNamespaces = []string{"write.", "read.", "commit.", "history.", "engine.", "schema.", "compatibility.", "gc."}
 
+// IsKnownProperty reports whether a key is one of Iceberg's own, none of which holds a secret.
+func IsKnownProperty(key string) bool {
+	return slices.Contains(knownProperties, key) || inNamespace(key)
+}
+
 func inNamespace(key string) bool {
 	return slices.ContainsFunc(propertyNamespaces, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }

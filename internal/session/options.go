@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 
 	"github.com/frazil-dev/frazil/internal/diag"
 	"github.com/frazil-dev/frazil/internal/option"
@@ -13,6 +14,10 @@ import (
 
 // variable matches ${NAME}, and $${NAME}, which stands for that text itself.
 var variable = regexp.MustCompile(`\$?\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
+
+func readsEnvironment(text string) bool {
+	return slices.ContainsFunc(variable.FindAllString(text, -1), func(match string) bool { return match[1] != '$' })
+}
 
 // expandAll puts the values of environment variables into the values of options.
 func expandAll(values map[string]string) (expanded map[string]string, err error) {

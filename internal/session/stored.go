@@ -140,6 +140,8 @@ func defineStored(t *plan.Table) (definition lake.Definition, err error) {
 				settings.Properties[key] = text
 			} else if strings.HasPrefix(key, ownPrefix) {
 				set.Fail(key, "has a name that Frazil keeps for its own records")
+			} else if _, ok := settings.Properties[key]; ok && readsEnvironment(text) && !iceberg.IsKnownProperty(key) {
+				set.Fail(key, "would store the value of an environment variable for all readers to see; write the value itself, or $${NAME} for that text")
 			}
 		}
 		if t.Comment != "" {
