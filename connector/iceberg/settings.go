@@ -30,6 +30,9 @@ type Hints struct {
 	Tag        string
 	SnapshotID *int64
 	AsOf       *int64
+	// Pipeline is the identity of the pipeline that reads, if one does. When it resumes, it also gets
+	// the rows that others have appended.
+	Pipeline string
 	// overrides holds the table properties that write options replace.
 	overrides map[string]string
 }

@@ -39,7 +39,7 @@ func NewSink(env connector.Env, in lake.Catalog, name lake.Name, hints Hints, ro
 
 // Check reports whether the sink could write to a table with this schema and these properties.
 func (s *Sink) Check(schema *iceberg.Schema, properties map[string]string) error {
-	if s.hints.Tag != "" || s.hints.SnapshotID != nil || s.hints.AsOf != nil {
+	if s.hints.namesSnapshot() {
 		return errors.New("a tag or a past snapshot cannot be written to; name a branch")
 	}
 	if len(schema.IdentifierFieldIDs) > 0 {
@@ -102,7 +102,7 @@ func (s *Sink) Seal() connector.Prepare {
 	finish := s.writer.Seal()
 	return func(ctx context.Context) ([]byte, error) {
 		files, err := finish(ctx)
-		if len(files) == 0 {
+		if err != nil || len(files) == 0 {
 			return nil, err
 		}
 		return s.table.EncodeFiles(files)

@@ -17,12 +17,13 @@ import (
 	"github.com/frazil-dev/frazil/types"
 )
 
-// A source reads one snapshot. Its parts are dealt out to a fixed number of lanes, which are its
+// A source reads one snapshot, and for a pipeline the appends that follow it. Its parts are dealt out to a fixed number of lanes, which are its
 // splits, and the lanes take turns to give a chunk. So several row groups are decoded at once,
 // while neither the order of the rows nor the positions depend on the number of workers.
 //
-// The stream's id is "table UUID/snapshot id/kind of part". An offset is a part's index within its
-// lane, above rowBits bits that give a row's position in the file.
+// The stream's id is "table UUID/snapshot id/kind of part", and then "/snapshot id" of the last
+// append, if any. Appends only add parts, so positions stay good as the table grows. An offset is a
+// part's index within its lane, above rowBits bits that give a row's position in the file.
 type source struct {
 	env   connector.Env
 	name  lake.Name
@@ -106,6 +107,8 @@ func (h Hints) snapshot(t *lake.Table) (*table.Snapshot, error) {
 	return found, nil
 }
 
+func (h Hints) namesSnapshot() bool { return h.SnapshotID != nil || h.AsOf != nil || h.Tag != "" }
+
 const noSnapshot = "empty"
 
 func (s *source) streamID(snapshot *table.Snapshot) string {
@@ -149,7 +152,7 @@ func (s *source) resume(id string) (*table.Snapshot, error) {
 	}
 	// A branch moves on, but a snapshot that the script names must be the one that is half read.
 	named, err := snapshot, error(nil)
-	if s.hints.SnapshotID != nil || s.hints.AsOf != nil || s.hints.Tag != "" {
+	if s.hints.namesSnapshot() {
 		named, err = s.hints.snapshot(s.table)
 	}
 	var reason string
@@ -172,7 +175,8 @@ func (s *source) Open(ctx context.Context, from connector.Positions) (connector.
 	if err := s.prepare(ctx); err != nil {
 		return nil, err
 	}
-	snapshot, err := s.resume(from[s.Subject()].ID)
+	id, reached := cutAppend(from[s.Subject()].ID)
+	snapshot, err := s.resume(id)
 	if err != nil {
 		return nil, err
 	}
@@ -181,6 +185,17 @@ func (s *source) Open(ctx context.Context, from connector.Positions) (connector.
 		return nil, err
 	}
 	s.id = s.streamID(snapshot)
+	appends, err := s.appendsAfter(snapshot, reached)
+	if err != nil {
+		return nil, err
+	}
+	for _, appended := range appends {
+		added, err := scan.Added(ctx, s.table, appended)
+		if err != nil {
+			return nil, err
+		}
+		files, s.id = append(files, added...), fmt.Sprint(s.streamID(snapshot), "/", appended.SnapshotID)
+	}
 	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	parts, positions := scan.Parts(files, s.fields), from.Clone()
 	for i := range max(1, min(len(parts), mostLanes)) {

@@ -67,7 +67,7 @@ func (p *pass) addSource(j *job, scan *plan.Scan) (source *engine.Source, bounde
 	for n := 2; slices.ContainsFunc(j.Sources, func(s *engine.Source) bool { return s.Name == source.Name }); n++ {
 		source.Name = fmt.Sprintf("%s#%d", shortName(scan.Table.Path), n)
 	}
-	if source.New, err = p.sourceMaker(scan); err != nil {
+	if source.New, err = p.sourceMaker(j, scan); err != nil {
 		return nil, false, err
 	}
 	if scan.Watermark != nil && p.settings.mode != batchMode {

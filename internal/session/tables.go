@@ -127,7 +127,7 @@ func (p *pass) openIceberg(span diag.Span, t *plan.Table, options plan.Options) 
 }
 
 // sourceMaker returns the function that makes a scan's source. It may be called once the pass has moved on.
-func (p *pass) sourceMaker(scan *plan.Scan) (func() (connector.Source, error), error) {
+func (p *pass) sourceMaker(j *job, scan *plan.Scan) (func() (connector.Source, error), error) {
 	env := p.env()
 	if isRejects(scan.Table) {
 		return p.rejectsReader(env, scan)
@@ -135,6 +135,7 @@ func (p *pass) sourceMaker(scan *plan.Scan) (func() (connector.Source, error), e
 	if isIceberg(scan.Table) {
 		target, err := p.openIceberg(scan.Span, scan.Table, scan.Options)
 		return func() (connector.Source, error) {
+			target.hints.Pipeline = j.Protocol.Pipeline
 			return iceberg.NewSource(env, target.catalog, target.name, target.hints, scan.Read), nil
 		}, err
 	}

@@ -51,7 +51,7 @@ func Plan(ctx context.Context, t *lake.Table, snapshot *table.Snapshot) ([]*File
 	group.SetLimit(storage.Fanout)
 	for i, manifest := range manifests {
 		group.Go(func() (err error) {
-			files[i], deletes[i], err = readManifest(inner, t, manifest)
+			files[i], deletes[i], err = readManifest(inner, t, manifest, false)
 			return err
 		})
 	}
@@ -63,7 +63,22 @@ func Plan(ctx context.Context, t *lake.Table, snapshot *table.Snapshot) ([]*File
 	return all, applyDeletes(ctx, t, all, slices.Concat(deletes...))
 }
 
-func readManifest(ctx context.Context, t *lake.Table, manifest iceberg.ManifestFile) (files []*File, deletes []iceberg.ManifestEntry, err error) {
+// Added returns the data files that an append added, in an order that depends on the snapshot alone.
+func Added(ctx context.Context, t *lake.Table, snapshot *table.Snapshot) (added []*File, err error) {
+	manifests, err := t.Manifests(ctx, snapshot)
+	for _, manifest := range manifests {
+		if manifest.SnapshotID() == snapshot.SnapshotID && manifest.HasAddedFiles() {
+			files, _, err := readManifest(ctx, t, manifest, true)
+			if err != nil {
+				return nil, err
+			}
+			added = append(added, files...)
+		}
+	}
+	return added, err
+}
+
+func readManifest(ctx context.Context, t *lake.Table, manifest iceberg.ManifestFile, onlyAdded bool) (files []*File, deletes []iceberg.ManifestEntry, err error) {
 	spec := t.Metadata.PartitionSpecByID(int(manifest.PartitionSpecID()))
 	if spec == nil {
 		return nil, nil, fmt.Errorf("%s uses partition spec %d, which the table lacks", manifest.FilePath(), manifest.PartitionSpecID())
@@ -77,6 +92,7 @@ func readManifest(ctx context.Context, t *lake.Table, manifest iceberg.ManifestF
 			return nil, nil, err
 		}
 		switch file := entry.DataFile(); {
+		case onlyAdded && entry.Status() != iceberg.EntryStatusADDED:
 		case !hasFormat(file, iceberg.ParquetFile) && !hasFormat(file, iceberg.PuffinFile):
 			return nil, nil, fmt.Errorf("table %s has %s files, which are not supported; only Parquet is", t.Name, file.FileFormat())
 		case file.ContentType() != iceberg.EntryContentData:
