@@ -1,7 +1,9 @@
 package iceberg
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
@@ -22,16 +24,22 @@ const (
 	summaryCheckpoint   = "frazil.checkpoint"
 	summaryCheckpointID = "frazil.checkpoint-id"
 	summaryPositions    = "frazil.positions"
-	summaryWatermark    = "frazil.watermark"
-	summaryRejected     = "frazil.rows-rejected"
-	summaryLate         = "frazil.rows-late"
-	summaryIgnored      = "frazil.rows-ignored"
+	// summaryPartial says that summaryPositions has only the streams that moved since the pipeline's
+	// previous snapshot.
+	summaryPartial   = "frazil.positions-partial"
+	summaryWatermark = "frazil.watermark"
+	summaryRejected  = "frazil.rows-rejected"
+	summaryLate      = "frazil.rows-late"
+	summaryIgnored   = "frazil.rows-ignored"
 )
 
 const (
 	// MarkPrefix starts the table property that holds a pipeline's mark; its identity follows.
 	MarkPrefix  = "frazil.mark."
 	markVersion = 1
+	// longestPositions is the size in bytes above which a summary's positions are partial. A table's
+	// metadata holds every summary, and is written whole by every commit.
+	longestPositions = 4 << 10
 )
 
 // storedMark is a mark as a table property, which outlives the expiry of its snapshot. It also
@@ -65,66 +73,65 @@ func markProperty(pipeline string, stored storedMark) (lake.PropertyChanges, err
 	return lake.PropertyChanges{Set: map[string]string{MarkPrefix + pipeline: string(encoded)}}, err
 }
 
-func storedMarks(t *lake.Table) (map[string]storedMark, error) {
-	marks := map[string]storedMark{}
-	for key, text := range t.Metadata.Properties() {
-		pipeline, ok := strings.CutPrefix(key, MarkPrefix)
-		if !ok {
+func parseMark(key, text string) (stored storedMark, err error) {
+	if err = json.Unmarshal([]byte(text), &stored); stored.Version > markVersion {
+		return stored, fmt.Errorf("the table property %s has format version %d; use the newer release of Frazil that wrote it", key, stored.Version)
+	} else if err != nil {
+		return stored, fmt.Errorf("the table property %s is damaged; remove it with another engine, and the pipeline goes on from its newest snapshot: %w", key, err)
+	}
+	return stored, nil
+}
+
+// marksExcept returns the marks of the other pipelines. One that cannot be read, as a newer release
+// may have written it, stops only its own pipeline.
+func marksExcept(t *lake.Table, pipeline string) (marks []connector.Mark) {
+	properties := t.Metadata.Properties()
+	for _, key := range slices.Sorted(maps.Keys(properties)) {
+		if !strings.HasPrefix(key, MarkPrefix) || key == MarkPrefix+pipeline {
 			continue
 		}
-		var stored storedMark
-		if err := json.Unmarshal([]byte(text), &stored); err != nil {
-			return nil, fmt.Errorf("the table property %s is damaged: %w", key, err)
+		if stored, err := parseMark(key, properties[key]); err == nil && stored.Mark != nil {
+			marks = append(marks, *stored.Mark)
 		}
-		if stored.Version > markVersion {
-			return nil, fmt.Errorf("the table property %s has format version %d; use the newer release of Frazil that wrote it", key, stored.Version)
-		}
-		marks[pipeline] = stored
 	}
-	return marks, nil
+	return marks
 }
 
 // RejectsLocations returns where the pipelines that write to a table keep its rejected records.
-func RejectsLocations(t *lake.Table) ([]string, error) {
-	marks, err := storedMarks(t)
-	var locations []string
-	for _, stored := range marks {
-		if stored.Mark != nil && stored.Rejects != "" {
-			locations = append(locations, stored.Rejects)
+func RejectsLocations(t *lake.Table) (locations []string) {
+	for _, mark := range marksExcept(t, "") {
+		if mark.Rejects != "" {
+			locations = append(locations, mark.Rejects)
 		}
 	}
-	return locations, err
+	return locations
 }
 
-func readState(t *lake.Table, branch, pipeline string) (connector.State, error) {
-	state := connector.State{Target: t.Metadata.TableUUID().String()}
+func readState(t *lake.Table, branch, pipeline string) (state connector.State, err error) {
+	state.Target = t.Metadata.TableUUID().String()
 	if pipeline == "" {
 		return state, nil
 	}
-	marks, err := storedMarks(t)
-	if err != nil {
+	state.Others = marksExcept(t, pipeline)
+	text, ok := t.Metadata.Properties()[MarkPrefix+pipeline]
+	if !ok {
+		var certain bool
+		if state.Mark, certain, err = newestSummaryMark(t, branch, pipeline); state.Mark != nil && !certain {
+			err = fmt.Errorf("the table property %s%s was removed, and the snapshots that are left have only some of its positions; "+
+				"put it back from an older metadata file, or set a new 'pipeline.name' to read the sources afresh", MarkPrefix, pipeline)
+		}
 		return state, err
 	}
-	for _, other := range slices.Sorted(maps.Keys(marks)) {
-		if mark := marks[other].Mark; mark != nil && other != pipeline {
-			state.Others = append(state.Others, *mark)
-		}
+	stored, err := parseMark(MarkPrefix+pipeline, text)
+	if state.Mark = stored.Mark; err != nil || stored.Mark == nil || stored.Snapshot == nil || !rolledBack(t, branch, *stored.Snapshot) {
+		return state, err
 	}
-	stored, ok := marks[pipeline]
-	state.Mark = stored.Mark
-	switch {
-	case !ok:
-		state.Mark, _, err = newestSummaryMark(t, branch, pipeline)
-	case stored.Snapshot != nil && rolledBack(t, branch, *stored.Snapshot):
-		var restored *connector.Mark
-		var whole bool
-		restored, whole, err = newestSummaryMark(t, branch, pipeline)
-		state.Rollback = &connector.Rollback{}
-		if restored != nil {
-			state.Rollback.Restored = restored.Positions
-		} else if whole {
-			state.Rollback.Restored = stored.Origin
-		}
+	state.Rollback = &connector.Rollback{}
+	restored, certain, err := newestSummaryMark(t, branch, pipeline)
+	if certain && restored != nil {
+		state.Rollback.Restored = restored.Positions
+	} else if certain {
+		state.Rollback.Restored = stored.Origin
 	}
 	return state, err
 }
@@ -147,26 +154,37 @@ func rolledBack(t *lake.Table, branch string, at anchor) bool {
 	return !expired
 }
 
-// newestSummaryMark returns the mark of a pipeline's newest snapshot on a branch. If there is none,
-// whole says whether that is certain, because no snapshot of the branch has been expired.
-func newestSummaryMark(t *lake.Table, branch, pipeline string) (mark *connector.Mark, whole bool, err error) {
-	whole = true
+// newestSummaryMark returns the mark of a pipeline's newest snapshot on a branch, or nil. The answer
+// is not certain if snapshots that it may need have been expired.
+func newestSummaryMark(t *lake.Table, branch, pipeline string) (mark *connector.Mark, certain bool, err error) {
+	certain = true
 	for snapshot := range ancestry(t, branch) {
-		whole = snapshot.ParentSnapshotID == nil && snapshot.SequenceNumber <= 1
+		certain = mark == nil && isFirst(snapshot)
 		summary := summaryOf(snapshot)
 		if summary[summaryPipeline] != pipeline {
 			continue
 		}
-		mark = &connector.Mark{Pipeline: pipeline, ID: summary[summaryCheckpointID]}
-		if mark.Number, err = strconv.ParseInt(summary[summaryCheckpoint], 10, 64); err == nil {
-			err = json.Unmarshal([]byte(summary[summaryPositions]), &mark.Positions)
-		}
+		older, err := parseSummary(summary)
 		if err != nil {
 			return nil, false, fmt.Errorf("the summary of snapshot %d is damaged: %w", snapshot.SnapshotID, err)
 		}
-		return mark, true, nil
+		if mark != nil {
+			for source, streams := range mark.Positions {
+				older.Positions[source] = older.Positions[source].Clone()
+				maps.Copy(older.Positions[source], streams)
+			}
+			mark.Positions = older.Positions
+		}
+		if mark = cmp.Or(mark, older); summary[summaryPartial] == "" {
+			return mark, true, nil
+		}
 	}
-	return nil, whole, nil
+	return mark, certain, nil
+}
+
+// isFirst reports whether a snapshot had no parent, as against one that has been expired.
+func isFirst(snapshot *table.Snapshot) bool {
+	return snapshot.ParentSnapshotID == nil && snapshot.SequenceNumber <= 1
 }
 
 // ancestry yields a branch's snapshots from the newest back, as far as they have not been expired.
@@ -197,7 +215,8 @@ func summaryOf(snapshot *table.Snapshot) map[string]string {
 	return snapshot.Summary.Properties
 }
 
-func summarize(mark connector.Mark, counts connector.Counts) (map[string]string, error) {
+// summarize returns the summary for a mark. previous is the mark of the pipeline's previous snapshot, if known.
+func summarize(mark connector.Mark, previous *connector.Mark, counts connector.Counts) (map[string]string, error) {
 	summary := map[string]string{
 		summaryCheckpointID: mark.ID,
 		summaryRejected:     strconv.FormatInt(counts.Rejected, 10),
@@ -208,10 +227,44 @@ func summarize(mark connector.Mark, counts connector.Counts) (map[string]string,
 		return summary, nil
 	}
 	positions, err := json.Marshal(mark.Positions)
+	if len(positions) > longestPositions && previous != nil {
+		whole := len(positions)
+		if positions, err = json.Marshal(movedSince(previous.Positions, mark.Positions)); len(positions) < whole {
+			summary[summaryPartial] = "true"
+		}
+	}
 	summary[summaryPipeline], summary[summaryPositions] = mark.Pipeline, string(positions)
 	summary[summaryCheckpoint] = strconv.FormatInt(mark.Number, 10)
 	if mark.Watermark != nil {
 		summary[summaryWatermark] = time.UnixMilli(*mark.Watermark).UTC().Format(time.RFC3339Nano)
 	}
 	return summary, err
+}
+
+// movedSince returns the streams whose positions have changed.
+func movedSince(before, now map[string]connector.Positions) map[string]connector.Positions {
+	moved := map[string]connector.Positions{}
+	for source, streams := range now {
+		moved[source] = maps.Clone(streams)
+		maps.DeleteFunc(moved[source], func(name string, stream connector.Stream) bool {
+			old, ok := before[source][name]
+			return ok && old.ID == stream.ID && maps.Equal(old.Offsets, stream.Offsets)
+		})
+	}
+	return moved
+}
+
+// parseSummary undoes summarize.
+func parseSummary(summary map[string]string) (mark *connector.Mark, err error) {
+	mark = &connector.Mark{Pipeline: summary[summaryPipeline], ID: summary[summaryCheckpointID]}
+	if mark.Number, err = strconv.ParseInt(summary[summaryCheckpoint], 10, 64); err != nil {
+		return nil, err
+	}
+	if watermark, err := time.Parse(time.RFC3339Nano, summary[summaryWatermark]); err == nil {
+		mark.Watermark = new(watermark.UnixMilli())
+	}
+	if err = json.Unmarshal([]byte(summary[summaryPositions]), &mark.Positions); err == nil && mark.Positions == nil {
+		err = errors.New("it has no positions")
+	}
+	return mark, err
 }

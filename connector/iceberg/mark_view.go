@@ -29,6 +29,14 @@ func (v *view) Holds(checkpointID string) bool {
 	return false
 }
 
+// summarizedMark returns the pipeline's mark if a snapshot has it too, as none has after SetMark.
+func (v *view) summarizedMark() *connector.Mark {
+	if mark := v.state.Mark; mark != nil && v.Holds(mark.ID) {
+		return mark
+	}
+	return nil
+}
+
 func (v *view) Verify(ctx context.Context, pending []byte) error {
 	files, err := lake.DecodeFiles(pending)
 	if err == nil {
@@ -45,7 +53,7 @@ func (v *view) Commit(ctx context.Context, mark connector.Mark, pending []byte, 
 	if change.Files, err = lake.DecodeFiles(pending); err != nil {
 		return err
 	}
-	if change.Summary, err = summarize(mark, counts); err != nil {
+	if change.Summary, err = summarize(mark, v.summarizedMark(), counts); err != nil {
 		return err
 	}
 	draft, err := v.table.Draft(v.branch)

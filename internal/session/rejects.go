@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -178,11 +177,13 @@ func (p *pass) rejectsTables(span diag.Span, of *plan.Table) (targets []icebergT
 		if table, err = target.load(p.ctx); table == nil {
 			return nil, err
 		}
-		if marked, err = iceberg.RejectsLocations(table); err != nil {
-			return nil, err
-		}
+		marked = iceberg.RejectsLocations(table)
 		if errorOptionsOf(of.Options).publish {
-			targets = append(targets, publishedBeside(target))
+			if published, err := publishedBeside(target).load(p.ctx); err != nil {
+				return nil, err
+			} else if published != nil {
+				targets = append(targets, publishedBeside(target))
+			}
 		}
 	}
 	home, err := p.rejectsHome()
@@ -194,23 +195,25 @@ func (p *pass) rejectsTables(span diag.Span, of *plan.Table) (targets []icebergT
 	if err != nil {
 		return nil, err
 	}
-	locations := marked
+	var locations []string
 	for _, owner := range owners {
 		locations = append(locations, storage.Join(folder, owner))
 	}
-	slices.Sort(locations)
-	for _, location := range slices.Compact(locations) {
+	// After a move or a copy, a mark names the old place of a table that is here too.
+	seen := map[string]bool{}
+	for _, location := range slices.Concat(locations, marked) {
 		target, err := home.tableAt(location)
 		if err != nil {
 			return nil, err
 		}
-		targets = append(targets, target)
-	}
-	return slices.DeleteFunc(targets, func(target icebergTarget) bool {
-		loaded, loadErr := target.load(p.ctx)
-		if err = errors.Join(err, loadErr); loaded == nil && p.pretend == nil {
-			p.config.Log.Warn("the bad records of a pipeline were deleted, or are on another machine", "table", of.Path.Name, "kept-in", target.name.String())
+		switch loaded, err := target.load(p.ctx); {
+		case err != nil:
+			return nil, err
+		case loaded == nil && p.pretend == nil && !slices.Contains(owners, target.name.Table):
+			p.config.Log.Warn("the bad records of a pipeline were deleted, or are on another machine", "table", of.Path.Name, "kept-in", location)
+		case loaded != nil && !seen[loaded.Metadata.TableUUID().String()]:
+			seen[loaded.Metadata.TableUUID().String()], targets = true, append(targets, target)
 		}
-		return loaded == nil
-	}), err
+	}
+	return targets, nil
 }
