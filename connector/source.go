@@ -32,6 +32,9 @@ type Source interface {
 
 // An Acknowledger is a Source that tells its upstream how far it has got.
 type Acknowledger interface {
+	// Consumer is equal for two sources if each one's Acknowledge overwrites the other's. It is
+	// never stored or shown.
+	Consumer() string
 	// Acknowledge reports that everything before the positions is in every sink. It runs beside
 	// the readers. An error is logged, and the pipeline goes on.
 	Acknowledge(ctx context.Context, done Positions) error

@@ -103,6 +103,11 @@ func (s *source) NewReader() connector.Reader {
 	return &reader{claims: s.claims, records: records{inflate: s.cluster.inflate}, rows: s.layout.newAssembler()}
 }
 
+// Consumer implements connector.Acknowledger.
+func (s *source) Consumer() string {
+	return fmt.Sprintf("%q %q %t %s", s.client.servers, s.scan.group, s.scan.commit, s.Subject())
+}
+
 // Acknowledge commits the positions as the group's offsets, without joining the group.
 func (s *source) Acknowledge(ctx context.Context, done connector.Positions) error {
 	if s.scan.group == "" || !s.scan.commit {

@@ -31,6 +31,12 @@ func decide(config Config, manifest *Manifest, states []connector.State, replay 
 		entry := manifest.entry(sink.Name)
 		replay = replay || sink.RejectsOf != "" && entry != nil && entry.Commit && entry.Target != states[i].Target
 	}
+	if manifest != nil {
+		// An edit may have taken away the sink that was to keep the bad records of another's commit.
+		replay = replay || slices.ContainsFunc(manifest.Sinks, func(entry Entry) bool {
+			return entry.Commit && !slices.ContainsFunc(config.Sinks, func(sink Sink) bool { return sink.Name == entry.Sink })
+		})
+	}
 	standings := make([]standing, len(config.Sinks))
 	for i, sink := range config.Sinks {
 		var err error
@@ -92,14 +98,7 @@ func decideRollback(config Config, sink Sink, state connector.State) (standing, 
 func checkDefinition(config Config, sink Sink, held *connector.Mark, others []connector.Mark) error {
 	now := sink.Definition
 	if held == nil {
-		for _, other := range others {
-			if other.Definition.Name == now.Name && !slices.Contains(config.Siblings, other.Pipeline) &&
-				sharesSource(other.Definition, now) {
-				return errEdited(other.Pipeline, "table %s is written by pipeline %s, from %s, and this script has other sources or sinks",
-					sink.Name, other.Pipeline, describeSources(other.Definition))
-			}
-		}
-		return nil
+		return checkNewcomer(config, sink, others)
 	}
 	switch {
 	case config.Named || held.Definition.Sources == nil:
@@ -111,6 +110,25 @@ func checkDefinition(config Config, sink Sink, held *connector.Mark, others []co
 			sink.Name, config.Pipeline)
 	}
 	return nil
+}
+
+// checkNewcomer stops a pipeline with no progress that may be another one, edited.
+func checkNewcomer(config Config, sink Sink, others []connector.Mark) error {
+	now := sink.Definition
+	var edited error
+	for _, other := range others {
+		was := other.Definition
+		switch {
+		case slices.Contains(config.Siblings, other.Pipeline) || config.Named && was.Name != now.Name:
+		case maps.Equal(was.Sources, now.Sources) && was.Filter == now.Filter:
+			return errEdited(other.Pipeline, "table %s already gets these records from pipeline %s, and this script's name, tables or INSERTs differ",
+				sink.Name, other.Pipeline)
+		case was.Name == now.Name && sharesSource(was, now):
+			edited = errEdited(other.Pipeline, "table %s is written by pipeline %s, from %s, and this script has other sources, sinks or INSERTs",
+				sink.Name, other.Pipeline, describeSources(was))
+		}
+	}
+	return edited
 }
 
 func sharesSource(a, b connector.Definition) bool {
@@ -155,12 +173,12 @@ func describeSources(definition connector.Definition) string {
 }
 
 func errEdited(pipeline, format string, args ...any) error {
-	return diag.Newf(format, args...).Hintf("to continue that pipeline from its positions, add SET 'pipeline.name' = '%s'; "+
+	return diag.Newf(format, args...).Hintf("to continue that pipeline from its positions, SET 'pipeline.name' = '%s' for this INSERT alone; "+
 		"to start another, which reads its sources afresh, set a new name", strings.ReplaceAll(pipeline, "'", "''"))
 }
 
 func errRecreated(sink string) error {
-	return diag.Newf("table %s is not the one that this pipeline wrote: it was recreated, or is a namesake in another catalog", sink).
+	return diag.Newf("table %s is not the one that this pipeline wrote: it was dropped or recreated, or is a namesake in another catalog", sink).
 		Hintf(resetHint)
 }
 

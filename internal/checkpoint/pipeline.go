@@ -5,6 +5,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
+	"net/http"
+	"slices"
+	"syscall"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -18,6 +22,9 @@ const (
 	idleCheckpoints = 10
 	// attempts bounds the tries of one call: about a minute's worth at the default delay.
 	attempts = 20
+	// refusedAttempts bounds the tries that end in a refusal. The later ones find out whether the
+	// first landed after all, and outlast a token that had just expired.
+	refusedAttempts = 3
 )
 
 // A Pipeline is the protocol's state in the process that owns a pipeline. One goroutine at a time
@@ -180,10 +187,13 @@ func (p *Pipeline) change(ctx context.Context, i int, entry *Entry, repairsRollb
 func (p *Pipeline) retry(ctx context.Context, attempt func() error) error {
 	waits := backoff.NewExponentialBackOff()
 	waits.InitialInterval, waits.MaxInterval = p.config.RetryDelay, 100*p.config.RetryDelay
-	failures := 0
+	failures, refusals := 0, 0
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := attempt()
-		if errors.Is(err, ErrFenced) {
+		if isRefusal(err) {
+			refusals++
+		}
+		if errors.Is(err, ErrFenced) || refusals == refusedAttempts {
 			err = backoff.Permanent(err)
 		}
 		return struct{}{}, err
@@ -196,6 +206,16 @@ func (p *Pipeline) retry(ctx context.Context, attempt func() error) error {
 	return err
 }
 
+// isRefusal reports whether an error needs a person, and will not pass by itself.
+func isRefusal(err error) bool {
+	var reply interface{ HTTPStatusCode() int }
+	if errors.As(err, &reply) {
+		return slices.Contains([]int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden}, reply.HTTPStatusCode())
+	}
+	return slices.ContainsFunc([]error{fs.ErrPermission, syscall.ENOSPC, syscall.EDQUOT, syscall.EROFS},
+		func(target error) bool { return errors.Is(err, target) })
+}
+
 // lowestOf returns, for each source, the lowest positions among the sinks that read it.
 func (p *Pipeline) lowestOf(positionsOf func(*sinkState) Positions) Positions {
 	result := Positions{}
@@ -203,7 +223,7 @@ func (p *Pipeline) lowestOf(positionsOf func(*sinkState) Positions) Positions {
 		positions := positionsOf(&p.sinks[i])
 		for source := range p.sinks[i].Definition.Sources {
 			if low, ok := result[source]; ok {
-				result[source] = lowest(low, positions[source])
+				result[source] = Lowest(low, positions[source])
 			} else {
 				result[source] = positions[source].Clone()
 			}

@@ -25,9 +25,9 @@ func highest(all ...Positions) Positions {
 	return result
 }
 
-// lowest returns the positions of the records that both cover. A split that either lacks is left
+// Lowest returns the positions of the records that both cover. A split that either lacks is left
 // out, and so is read from its earliest record.
-func lowest(a, b connector.Positions) connector.Positions {
+func Lowest(a, b connector.Positions) connector.Positions {
 	result := connector.Positions{}
 	for split, offset := range a.Splits {
 		other, ok := b.Offset(split)

@@ -66,16 +66,17 @@ func (r *run) capture(final bool) func() error {
 func (r *run) acknowledge() {
 	ctx, cancel := context.WithTimeout(r.ctx, acknowledgeTimeout)
 	defer cancel()
-	done := r.pipeline.Acknowledged()
+	marks := r.pipeline.Acknowledged()
 	for _, f := range r.feeds {
 		upstream, ok := f.source.(connector.Acknowledger)
-		if !ok || f.acknowledged != nil && f.acknowledged.Equal(done[f.Name]) {
+		done := f.Consumer.report(f.Source, marks[f.Name])
+		if !ok || done.Equal(f.acknowledged) {
 			continue
 		}
-		if err := upstream.Acknowledge(ctx, done[f.Name]); err != nil {
+		if err := upstream.Acknowledge(ctx, done); err != nil {
 			r.Log.Warn("could not report progress upstream; the table is not affected", "source", f.Name, "cause", err)
 		} else {
-			f.acknowledged = done[f.Name]
+			f.acknowledged = done
 		}
 	}
 }

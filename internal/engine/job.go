@@ -76,6 +76,8 @@ type Source struct {
 	// NewEventTimer is nil if the table has no watermark.
 	NewEventTimer func() *op.EventTimer
 	Branches      []Branch
+	// Consumer may be nil if the source has its upstream's record of progress to itself.
+	Consumer *Consumer
 }
 
 // A Branch is a chain of stateless operators, of which each worker has its own.

@@ -48,20 +48,9 @@ func (j *Job) Run(ctx context.Context, stop <-chan struct{}) (err error) {
 	}()
 
 	// Nothing has been read yet, so a stop need not wait for a slow service.
-	opened := make(chan struct{})
-	go func() {
-		select {
-		case <-stop:
-			select {
-			case <-opened:
-			default:
-				r.fail(ErrInterrupted)
-			}
-		case <-opened:
-		}
-	}()
+	release := OnStop(stop, func() { r.fail(ErrInterrupted) })
 	err = r.open()
-	close(opened)
+	release()
 	if cause := context.Cause(r.ctx); errors.Is(cause, ErrInterrupted) {
 		return r.interrupted()
 	} else if err != nil {
@@ -69,6 +58,23 @@ func (j *Job) Run(ctx context.Context, stop <-chan struct{}) (err error) {
 	}
 	j.Progress.Started.Store(true)
 	return r.steps(stop)
+}
+
+// OnStop calls f if stop is closed. Once release has returned, f has either run or never will.
+func OnStop(stop <-chan struct{}, f func()) (release func()) {
+	released := make(chan struct{})
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		select {
+		case <-stop:
+			f()
+		case <-released:
+		}
+	})
+	return func() {
+		close(released)
+		watching.Wait()
+	}
 }
 
 func (r *run) keepsProgress() bool { return r.Protocol.Pipeline != "" }

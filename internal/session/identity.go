@@ -1,20 +1,23 @@
 package session
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/frazil-dev/frazil/internal/engine"
 	"github.com/frazil-dev/frazil/internal/storage"
 )
 
-// identify gives each of a script's streaming jobs its identity and its folder of checkpoints.
-// They are keyed by their statements' indexes.
+// identify gives each of a script's streaming jobs its identity and its folder of checkpoints,
+// and joins the sources that are one consumer. The jobs are keyed by their statements' indexes.
 func identify(pipelines map[int]*job) {
-	sharing := map[string]int{}
+	sharing, twins := map[string]int{}, map[[2]string]int{}
 	for _, j := range pipelines {
 		sharing[j.name]++
+		twins[[2]string{j.name, j.derivedID()}]++
 	}
 	var ids []string
 	for _, at := range slices.Sorted(maps.Keys(pipelines)) {
@@ -25,6 +28,10 @@ func identify(pipelines map[int]*job) {
 		} else if sharing[j.name] > 1 {
 			base += "." + j.derivedID()
 		}
+		if twins[[2]string{j.name, j.derivedID()}] > 1 {
+			// By their order alone, they would take each other's positions when one is moved.
+			base += "-" + j.Sinks[0].Definition.Filter[:8]
+		}
 		id := base
 		for n := 2; slices.Contains(ids, id); n++ {
 			id = fmt.Sprintf("%s-%d", base, n)
@@ -33,8 +40,13 @@ func identify(pipelines map[int]*job) {
 		j.Protocol.Pipeline, j.Protocol.Named = id, j.name != ""
 		j.Protocol.Store.Folder = storage.Join(j.Protocol.Store.Folder, folderName(id))
 	}
+	consumers := map[string]*engine.Consumer{}
 	for _, j := range pipelines {
 		j.Protocol.Siblings = ids
+		for source, name := range j.consumers {
+			consumers[name] = cmp.Or(consumers[name], &engine.Consumer{})
+			consumers[name].Add(source)
+		}
 	}
 }
 

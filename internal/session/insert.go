@@ -83,10 +83,13 @@ func (p *pass) runInserts(inserts ...*plan.Insert) error {
 		return nil
 	case mode.Resumable:
 		rehearsed := p.pipelines[p.at]
-		if rehearsed == nil {
+		if rehearsed == nil || len(rehearsed.Sources) != len(j.Sources) {
 			return fmt.Errorf("the tables have changed since the script was checked; run it again")
 		}
 		j.Protocol = rehearsed.Protocol
+		for i, source := range j.Sources {
+			source.Consumer = rehearsed.Sources[i].Consumer
+		}
 	}
 	if err := j.createTables(p.ctx); err != nil {
 		return err

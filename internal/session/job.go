@@ -28,8 +28,10 @@ type job struct {
 	env      connector.Env
 	compiler compile.Compiler
 	subjects map[*plan.Scan]string
-	sinks    []*sink
-	rejects  rejectsHome
+	// consumers holds the name of each source that acknowledges.
+	consumers map[*engine.Source]string
+	sinks     []*sink
+	rejects   rejectsHome
 	// name is the pipeline.name in force.
 	name string
 }
@@ -42,6 +44,7 @@ func (p *pass) newJob(plans ...plan.Node) (*job, error) {
 			Protocol: checkpoint.Config{AfterRollback: p.settings.afterRollback, RetryDelay: p.config.RetryDelay},
 		},
 		span: p.statements[p.at].Pos(), env: p.env(), subjects: map[*plan.Scan]string{}, name: p.settings.pipelineName,
+		consumers: map[*engine.Source]string{},
 	}
 	j.compiler = compile.Compiler{Job: j.Job, Sources: map[*plan.Scan]*engine.Source{}, Stored: map[*engine.Sink]types.Type{}}
 	mode := &j.compiler.Mode
@@ -80,6 +83,9 @@ func (p *pass) addSource(j *job, scan *plan.Scan) (source *engine.Source, bounde
 		return nil, false, err
 	}
 	j.Sources, j.compiler.Sources[scan], j.subjects[scan] = append(j.Sources, source), source, probe.Subject()
+	if upstream, ok := probe.(connector.Acknowledger); ok {
+		j.consumers[source] = upstream.Consumer()
+	}
 	return source, probe.Bounded(), probe.Close()
 }
 
