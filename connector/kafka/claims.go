@@ -14,6 +14,8 @@ const runBytes = 512 << 10
 type piece struct {
 	partition *partition
 	batches   []byte
+	// loan holds the batches. Each piece and each run has a hold of its own.
+	loan *loan
 	// The piece covers the offsets from from up to next. Its batches may hold others at either end.
 	from, next int64
 	// last is set if the partition ends with this piece.
@@ -57,6 +59,7 @@ func (c *claims) next(ctx context.Context) (run, error) {
 	p := c.pieces[0]
 	r := p.cut(c.batchSize)
 	if c.pieces = c.pieces[1:]; len(p.batches) > 0 {
+		p.loan.hold()
 		c.pieces = append(c.pieces, p)
 	}
 	if r.last {

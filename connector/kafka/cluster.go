@@ -25,11 +25,14 @@ type cluster struct {
 	clientOptions
 	kafka   *kgo.Client
 	inflate *inflater
+	lender  *lender
 }
 
 func newCluster(options clientOptions, workers int) (*cluster, error) {
 	inflate := &inflater{free: make(chan []byte, workers+1)}
+	lender := new(lender)
 	client, err := kgo.NewClient(append([]kgo.Opt{
+		kgo.Dialer(lender.dialer(options.dial)),
 		kgo.WithPools(inflate),
 		kgo.MaxDecompressBatchBytes(maxBatchBytes),
 		kgo.DisableClientMetrics(),
@@ -42,7 +45,7 @@ func newCluster(options clientOptions, workers int) (*cluster, error) {
 	}
 	// Only a client makes a decompressor that has a limit.
 	inflate.Decompressor = client.OptValue(kgo.WithDecompressor).(kgo.Decompressor)
-	return &cluster{options, client, inflate}, nil
+	return &cluster{options, client, inflate, lender}, nil
 }
 
 // A topic is what the cluster says of one topic.

@@ -17,7 +17,7 @@ const (
 	// bufferBytes is shared by one response for each broker and the one that is being claimed.
 	bufferBytes = 16 << 20
 	// maxResponseBytes limits a response, though a broker always sends at least one whole batch.
-	maxResponseBytes = 4 << 20
+	maxResponseBytes = 2 << 20
 	// minPartitionBytes keeps runs long enough to be cheap when there are many partitions.
 	minPartitionBytes = 256 << 10
 	// tailInterval spaces the requests at the end of the logs, so that each brings many records.
@@ -68,11 +68,12 @@ func (f *fetcher) advance(broker int32, leases []lease, maxBytes int32) (pieces 
 	if err != nil {
 		return nil, false, err
 	}
-	response := answer.(*kmsg.FetchResponse)
+	response := answer.(*fetchResponse)
+	defer response.loan.release()
 	if err := kerr.ErrorForCode(response.ErrorCode); err != nil {
 		return nil, false, err
 	}
-	results := indexResults(response)
+	results := indexResults(response.FetchResponse)
 	// A broker owes a batch only to the first partition that has one, and to none if it throttles.
 	owed := response.ThrottleMillis == 0
 	for _, l := range leases {
@@ -103,7 +104,8 @@ func (f *fetcher) advance(broker int32, leases []lease, maxBytes int32) (pieces 
 		f.crossGap(l, readable, owed)
 		if l.next > from {
 			l.served, l.trusted = f.turn.Add(1), l.leader.epoch
-			pieces = append(pieces, piece{partition: l.partition, batches: batches, from: from, next: l.next, last: l.finished()})
+			response.loan.hold()
+			pieces = append(pieces, piece{partition: l.partition, batches: batches, loan: response.loan, from: from, next: l.next, last: l.finished()})
 		}
 		l.backlog = l.next < min(readable, l.end) && !owed
 		behind = behind || l.backlog
@@ -187,11 +189,6 @@ func (f *fetcher) checkEpochs(broker int32, leases []lease) error {
 // firstFetchByID is the version of Fetch that names topics by id.
 const firstFetchByID = 13
 
-// A fetchByName is for topics that have no id.
-type fetchByName struct{ *kmsg.FetchRequest }
-
-func (fetchByName) MaxVersion() int16 { return firstFetchByID - 1 }
-
 func (f *fetcher) newFetchRequest(leases []lease, maxBytes int32) kmsg.Request {
 	request := kmsg.NewPtrFetchRequest()
 	request.ReplicaID, request.SessionEpoch = -1, -1
@@ -218,10 +215,8 @@ func (f *fetcher) newFetchRequest(leases []lease, maxBytes int32) kmsg.Request {
 		t := &request.Topics[len(request.Topics)-1]
 		t.Partitions = append(t.Partitions, p)
 	}
-	if slices.ContainsFunc(leases, func(l lease) bool { return l.topicID == [16]byte{} }) {
-		return fetchByName{request}
-	}
-	return request
+	byName := slices.ContainsFunc(leases, func(l lease) bool { return l.topicID == [16]byte{} })
+	return fetchRequest{request, f.cluster.lender, byName}
 }
 
 // A resultKey has a topic's name or its id, as the response's version does.

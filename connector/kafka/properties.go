@@ -1,8 +1,10 @@
 package kafka
 
 import (
+	"crypto/tls"
 	"log/slog"
 	"math"
+	"net"
 	"regexp"
 	"strings"
 	"time"
@@ -17,6 +19,7 @@ type clientOptions struct {
 	servers  []string
 	protocol string
 	client   []kgo.Opt
+	dial     dialFunc
 	// isolation is the protocol's isolation level.
 	isolation int8
 	// startTimeout limits Start, Open and Acknowledge.
@@ -83,10 +86,11 @@ func readClientOptions(properties connector.Options, log *slog.Logger) clientOpt
 	if properties.Choice("isolation.level", "read_committed", "read_committed", "read_uncommitted") == "read_committed" {
 		c.isolation = readCommitted
 	}
+	dialer := &net.Dialer{Timeout: millis("socket.connection.setup.timeout.ms", 4_000, 1)}
+	c.dial = dialer.DialContext
 	c.client = []kgo.Opt{
 		kgo.SeedBrokers(c.servers...),
 		kgo.ClientID(properties.String("client.id", properties.String("client.id.prefix", "frazil"))),
-		kgo.DialTimeout(millis("socket.connection.setup.timeout.ms", 4_000, 1)),
 		// franz-go takes no timeout outside this range.
 		kgo.RequestTimeoutOverhead(min(max(millis("request.timeout.ms", 30_000, 0), time.Second), 15*time.Minute)),
 	}
@@ -94,7 +98,7 @@ func readClientOptions(properties connector.Options, log *slog.Logger) clientOpt
 		c.client = append(c.client, kgo.SASL(mechanism))
 	}
 	if config := readTLS(properties, c.protocol, log); config != nil {
-		c.client = append(c.client, kgo.DialTLSConfig(config))
+		c.dial = (&tls.Dialer{NetDialer: dialer, Config: config}).DialContext
 	}
 	for _, key := range pluginProperties {
 		if properties.String(key, "") != "" {

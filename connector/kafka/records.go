@@ -14,6 +14,8 @@ type records struct {
 	// inflated holds the decompressed spans.
 	inflated []byte
 	values   [][]byte
+	first    int64 // the offset of values[0]
+	touched  byte  // keeps the loads of prefetch from being optimised away
 	// details is empty until something needs more than the values.
 	details []detail
 	keys    [][]byte
@@ -107,7 +109,7 @@ func (r *records) parse(detailed bool) error {
 	clear(r.keys)
 	r.values, r.details, r.keys = r.values[:0], r.details[:0], r.keys[:0]
 	for _, s := range r.spans {
-		if !r.parseSpan(s, detailed) {
+		if r.touched += prefetch(s.body); !r.parseSpan(s, detailed) {
 			return s.batch.corrupt()
 		}
 	}
@@ -115,6 +117,14 @@ func (r *records) parse(detailed bool) error {
 		clear(r.values[len(r.values):before])
 	}
 	return nil
+}
+
+// prefetch loads each cache line in order. A walk from record to record would wait for each miss.
+func prefetch(body []byte) (sum byte) {
+	for i := 0; i < len(body); i += 64 {
+		sum += body[i]
+	}
+	return sum
 }
 
 // parseSpan is the only code that runs for every record, so its common path makes no call.
@@ -141,6 +151,9 @@ func (r *records) parseSpan(s span, detailed bool) (ok bool) {
 		var value []byte
 		if valueLength >= 0 {
 			value = record[i : i+int(valueLength) : i+int(valueLength)]
+		}
+		if len(values) == 0 {
+			r.first = s.batch.first() + offsetDelta
 		}
 		if values = append(values, value); detailed {
 			r.addDetail(s.batch, record[fields+1:])
@@ -199,7 +212,12 @@ func (r *records) detail(i int) *detail {
 
 func (r *records) Len() int { return len(r.values) }
 
-func (r *records) Offset(i int) int64 { return r.detail(i).offset }
+func (r *records) Offset(i int) int64 {
+	if i == 0 { // is asked of every run
+		return r.first
+	}
+	return r.detail(i).offset
+}
 
 func (r *records) Bytes(i int) (key, value []byte) {
 	r.detail(i)

@@ -153,6 +153,7 @@ type reader struct {
 }
 
 func (r *reader) Claim(ctx context.Context) (err error) {
+	r.run.loan.release()
 	r.run, err = r.claims.next(ctx)
 	return err
 }
