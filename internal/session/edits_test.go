@@ -273,3 +273,16 @@ func TestTheEnvironmentIsNotStoredInFreeProperties(t *testing.T) {
 	w.run("CREATE TABLE t (id INT) WITH ('hook' = '$${VALUE}', 'write.parquet.compression-codec' = '${VALUE}')")
 	w.wantError(w.try("ALTER TABLE t SET ('hook' = '${VALUE}')"), "environment variable")
 }
+
+func TestAStopDoesNotWaitForACatalogThatHangs(t *testing.T) {
+	w := newWorld(t)
+	asked, answer := make(chan struct{}, 1), make(chan struct{})
+	w.useREST().Intercept(func(http.ResponseWriter, *http.Request, http.Handler) {
+		asked <- struct{}{}
+		<-answer
+	})
+	defer close(answer)
+	p := w.start(w.unbounded(copyAll))
+	<-asked
+	w.check(p.finish())
+}

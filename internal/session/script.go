@@ -9,6 +9,7 @@ import (
 
 	"github.com/frazil-dev/frazil/internal/checkpoint"
 	"github.com/frazil-dev/frazil/internal/diag"
+	"github.com/frazil-dev/frazil/internal/engine"
 	"github.com/frazil-dev/frazil/internal/memory"
 	"github.com/frazil-dev/frazil/internal/sql"
 )
@@ -37,14 +38,48 @@ type pass struct {
 // Run runs scripts as one, and waits for their jobs. Closing stop ends the streaming jobs, which
 // commit first, and skips the statements that are left. Ending ctx abandons everything.
 func (s *Session) Run(ctx context.Context, stop <-chan struct{}, scripts ...*diag.Source) error {
+	// A stop need not wait for a slow catalog while nothing has been written.
+	planning, abandon := context.WithCancel(ctx)
+	defer abandon()
+	release := engine.OnStop(stop, abandon)
+	p, err := s.plan(planning, scripts)
+	release()
+	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	p.ctx = ctx
+
+	// A job that fails stops the others in good order.
+	stopped, fail := context.WithCancel(ctx)
+	defer fail()
+	go func() {
+		select {
+		case <-stop:
+			fail()
+		case <-stopped.Done():
+		}
+	}()
+	background, failed := errgroup.WithContext(stopped)
+	p.background = background
+	p.stop = failed.Done()
+	if err = p.walk(); err != nil {
+		fail()
+	}
+	return errors.Join(p.background.Wait(), err)
+}
+
+// plan rehearses scripts, finds out which of their jobs resume, and returns the real pass.
+func (s *Session) plan(ctx context.Context, scripts []*diag.Source) (*pass, error) {
 	rehearsal, err := s.rehearse(ctx, scripts)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for at, job := range rehearsal.pipelines {
 		resumes, err := checkpoint.HasProgress(ctx, job.Checkpoints())
 		if err != nil {
-			return diag.At(job.span, err)
+			return nil, diag.At(job.span, err)
 		}
 		if resumes {
 			rehearsal.resumesAt = max(rehearsal.resumesAt, at)
@@ -55,26 +90,10 @@ func (s *Session) Run(ctx context.Context, stop <-chan struct{}, scripts ...*dia
 	if p.resumesAt > 0 {
 		// With the DROPs skipped, later statements meet other tables than they did.
 		if err := p.rehearsal().walk(); err != nil {
-			return err
+			return nil, err
 		}
 	}
-
-	// A job that fails stops the others in good order.
-	failed, fail := context.WithCancel(ctx)
-	defer fail()
-	go func() {
-		select {
-		case <-stop:
-			fail()
-		case <-failed.Done():
-		}
-	}()
-	p.background, failed = errgroup.WithContext(failed)
-	p.stop = failed.Done()
-	if err = p.walk(); err != nil {
-		fail()
-	}
-	return errors.Join(p.background.Wait(), err)
+	return p, nil
 }
 
 // Reset forgets the progress of the scripts' pipelines, and returns those that had any.
