@@ -35,6 +35,9 @@ type Store interface {
 	Put(ctx context.Context, location string, data []byte) error
 	// PutIfAbsent writes an object atomically, or fails with fs.ErrExist if it is there.
 	PutIfAbsent(ctx context.Context, location string, data []byte) error
+	// Move gives an object another name in the same store, replacing any that has it. The object
+	// appears there whole. After a failure it may have both names.
+	Move(ctx context.Context, from, to string) error
 	// Delete removes an object, if it is there.
 	Delete(ctx context.Context, location string) error
 }

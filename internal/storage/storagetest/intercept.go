@@ -6,8 +6,8 @@ import (
 	"github.com/frazil-dev/frazil/internal/storage"
 )
 
-// A WriteHook takes each change to a store: Put, PutIfAbsent, Delete, and the Close of a new
-// object. It may fail without calling write, or call it and then fail, as when a reply is lost.
+// A WriteHook takes each change to a store: Put, PutIfAbsent, Move, Delete, and the Close of a
+// new object. It may fail without calling write, or call it and then fail, as when a reply is lost.
 type WriteHook func(location string, write func() error) error
 
 // InterceptWrites returns a store whose changes go through hook.
@@ -30,6 +30,10 @@ func (s intercepted) Put(ctx context.Context, location string, data []byte) erro
 
 func (s intercepted) PutIfAbsent(ctx context.Context, location string, data []byte) error {
 	return s.hook(location, func() error { return s.Store.PutIfAbsent(ctx, location, data) })
+}
+
+func (s intercepted) Move(ctx context.Context, from, to string) error {
+	return s.hook(to, func() error { return s.Store.Move(ctx, from, to) })
 }
 
 func (s intercepted) Delete(ctx context.Context, location string) error {

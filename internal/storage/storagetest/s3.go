@@ -110,6 +110,14 @@ func (s *S3) serve(w http.ResponseWriter, r *http.Request) {
 		s.multipart(w, r, key, body)
 	case r.Method == http.MethodPut && exists && r.Header.Get("If-None-Match") == "*":
 		refuse(w, http.StatusPreconditionFailed, "PreconditionFailed")
+	case r.Method == http.MethodPut && r.Header.Get("X-Amz-Copy-Source") != "":
+		from, _ := url.PathUnescape(r.Header.Get("X-Amz-Copy-Source"))
+		if source, ok := s.objects[strings.TrimPrefix(from, Bucket+"/")]; ok {
+			s.store(key, source.data, source.metadata)
+			fmt.Fprint(w, "<CopyObjectResult></CopyObjectResult>")
+		} else {
+			refuse(w, http.StatusNotFound, "NoSuchKey")
+		}
 	case r.Method == http.MethodPut:
 		s.store(key, body, r.Header)
 	case r.Method == http.MethodDelete:
