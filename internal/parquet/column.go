@@ -77,7 +77,7 @@ func newColumn(l *leaf, e *Encoder) column {
 
 func (c *column) newDictionary() dictionary {
 	switch {
-	case c.encoder.layout.options.NoDictionary || c.physical == format.Boolean || c.physical == format.FixedLenByteArray:
+	case c.encoder.layout.options.NoDictionary || c.physical == format.Boolean || c.physical == format.FixedLenByteArray || c.Int96:
 		return nil
 	case c.width == 4:
 		return new(numberDictionary[uint32])

@@ -120,6 +120,5 @@ func physicalWidth(e *format.SchemaElement) int {
 
 // splitInt96 returns the days since 1970 and the nanoseconds into the day of an INT96 timestamp.
 func splitInt96(value []byte) (days, nanos int64) {
-	const julianDayOf1970 = 2440588
-	return int64(int32(binary.LittleEndian.Uint32(value[8:]))) - julianDayOf1970, int64At(value)
+	return int64(int32(binary.LittleEndian.Uint32(value[8:]))) - julianEpoch, int64At(value)
 }

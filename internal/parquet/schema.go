@@ -11,6 +11,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -33,6 +34,10 @@ type Field struct {
 	Type types.Type
 	// UUID marks a BINARY(16) as a UUID.
 	UUID bool
+	// Int96 writes a timestamp in that older form. Otherwise Unit, if set, is what a timestamp is
+	// written in, or time.Millisecond for a time.
+	Int96 bool
+	Unit  time.Duration
 	// Fields has an entry for each of Type.Fields.
 	Fields []Field
 	// Default holds the one value that is read where a file lacks the field. Nil means NULL.
@@ -148,6 +153,10 @@ func (s *schema) add(f Field, parent []string, def, rep uint8) (n node, err erro
 
 // describe chooses the physical and logical types, and reports whether there are any.
 func (l *leaf) describe(e *format.SchemaElement) bool {
+	if l.rescaled() {
+		l.describeRescaled(e)
+		return true
+	}
 	micros := format.TimeUnit{Value: &format.MicroSeconds{}}
 	switch t := l.Type; t.Kind {
 	case types.Boolean:

@@ -174,7 +174,7 @@ func countAbove[T int32 | int64](values []T, mask, limit T) (count int64) {
 // SQL engines sort above every number.
 func (l *leaf) footerStatistics(s Stats) format.Statistics {
 	out := format.Statistics{NullCount: s.Nulls}
-	if s.Min == nil || s.NaNs > 0 || max(len(s.Min), len(s.Max)) > maxFooterBound {
+	if s.Min == nil || s.NaNs > 0 || l.Int96 || max(len(s.Min), len(s.Max)) > maxFooterBound {
 		return out
 	}
 	out.MinValue, out.MaxValue = s.Min, s.Max
