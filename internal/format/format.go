@@ -39,6 +39,8 @@ type Schema struct {
 	Strict bool
 	// Zone is the session's time zone.
 	Zone *value.TimeZone
+	// InFile is set if the records are parts of a file, and not messages.
+	InFile bool
 }
 
 // A Decoder turns records into rows. One goroutine uses it.

@@ -173,7 +173,7 @@ func (d *decoder) explain(record []byte) error {
 		return errTooLarge
 	}
 	if c := d.fault.column; c == d.root {
-		return d.fault.cause
+		return recordMistake(record, d.fault.cause)
 	} else if c != nil && d.skip(d.firstToken(record), 0) != failed {
 		// Had the JSON been malformed further on, as when cut short, that would be the real cause.
 		return fmt.Errorf("field %s (%s): %w", c.path, c.typ.Nullable(), d.fault.cause)
@@ -181,7 +181,7 @@ func (d *decoder) explain(record []byte) error {
 	if d.fault.at >= len(record) {
 		return errCutShort
 	}
-	return fmt.Errorf("invalid JSON at byte %d: %w", d.fault.at+1, d.fault.cause)
+	return fmt.Errorf("invalid JSON at byte %d: %w", d.fault.at+1, syntaxMistake(record, d.fault.at, d.fault.cause))
 }
 
 // Whole implements format.LineDecoder.

@@ -1,14 +1,12 @@
 package json
 
 import (
-	"bytes"
-	"encoding/base64"
 	"errors"
 	"math"
-	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/frazil-dev/frazil/internal/format/scalar"
 	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
 	"github.com/frazil-dev/frazil/vec"
@@ -18,13 +16,15 @@ var errNullKey = errors.New("a map has a NULL key, which JSON cannot hold; set '
 
 type encoder struct {
 	settings
-	row     types.Type
-	repeats repeatFinder
-	literal []byte
+	row      types.Type
+	repeats  repeatFinder
+	literal  []byte
+	spelling scalar.Spelling
 }
 
 func newEncoder(s settings, row types.Type) *encoder {
-	return &encoder{settings: s, row: row, literal: []byte(s.nullKeyLiteral)}
+	spelling := scalar.Spelling{ISO: s.iso, PlainDecimals: s.plainDecimals, WholeTimes: !s.strict}
+	return &encoder{settings: s, row: row, spelling: spelling, literal: []byte(s.nullKeyLiteral)}
 }
 
 // Append implements format.Encoder.
@@ -108,47 +108,18 @@ func (e *encoder) appendMap(dst []byte, t *types.Type, v *vec.Vector, row int) (
 }
 
 func (e *encoder) appendScalar(dst []byte, v *vec.Vector, row int) []byte {
-	switch t := &v.Type; t.Kind {
-	case types.Boolean:
-		return strconv.AppendBool(dst, vec.Values[bool](v)[row])
+	switch v.Type.Kind {
+	case types.Char, types.VarChar:
+		return appendQuoted(dst, v.Bytes(row), true)
 	case types.Float:
 		return appendFloating(dst, vec.Values[float32](v)[row], value.AppendFloat)
 	case types.Double:
 		return appendFloating(dst, vec.Values[float64](v)[row], value.AppendDouble)
-	case types.Decimal:
-		if e.plainDecimals {
-			return value.AppendDecimal(dst, value.DecimalAt(v, row), t.Scale)
-		}
-		return appendShortest(dst, value.DecimalAt(v, row), t.Scale)
-	case types.Char, types.VarChar:
-		return appendQuoted(dst, v.Bytes(row), true)
-	case types.Binary, types.VarBinary:
-		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), v.Bytes(row)), '"')
-	case types.Date:
-		return append(value.AppendDate(append(dst, '"'), int(vec.Values[int32](v)[row])), '"')
-	case types.Time, types.Timestamp, types.TimestampLTZ:
-		return append(e.appendTime(append(dst, '"'), t, vec.Values[int64](v)[row]), '"')
+	case types.Binary, types.VarBinary, types.Date, types.Time, types.Timestamp, types.TimestampLTZ:
+		return append(e.spelling.Append(append(dst, '"'), v, row), '"')
 	default:
-		return strconv.AppendInt(dst, value.IntAt(v, row), 10)
+		return e.spelling.Append(dst, v, row)
 	}
-}
-
-func (e *encoder) appendTime(dst []byte, t *types.Type, ticks int64) []byte {
-	seconds, nanos := value.SplitTicks(ticks, t.TicksPerSecond())
-	switch {
-	case t.Kind == types.Time && !e.strict:
-		return value.AppendTime(dst, int(seconds)) // Flink drops the fraction
-	case t.Kind == types.Time:
-		dst = value.AppendTime(dst, int(seconds))
-	case e.iso:
-		dst = value.AppendTimestamp(dst, seconds, 'T')
-	default:
-		dst = value.AppendTimestamp(dst, seconds, ' ')
-	}
-	if dst = value.AppendFraction(dst, nanos, 0); t.Kind == types.TimestampLTZ {
-		dst = append(dst, 'Z')
-	}
-	return dst
 }
 
 // appendFloating quotes NaN and the infinities, which JSON has no number for.
@@ -157,17 +128,6 @@ func appendFloating[T float32 | float64](dst []byte, f T, spell func([]byte, T) 
 		return append(spell(append(dst, '"'), f), '"')
 	}
 	return spell(dst, f)
-}
-
-// appendShortest writes a decimal without trailing zeros, as Java's BigDecimal does: 1.5, 1.2E+2, 1E-7.
-func appendShortest(dst []byte, unscaled vec.Int128, scale int) []byte {
-	if unscaled.Sign() == 0 {
-		return append(dst, '0')
-	}
-	digits := value.AppendDecimal(dst, unscaled, 0)[len(dst):]
-	zeros := len(digits) - len(bytes.TrimRight(digits, "0"))
-	unscaled, _ = value.Rescale(unscaled, zeros, types.MaxDecimalPrecision, 0)
-	return value.AppendScientific(dst, unscaled, scale-zeros)
 }
 
 // escapes gives the letter that follows a backslash for an ASCII byte, or 0.

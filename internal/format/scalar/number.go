@@ -27,7 +27,7 @@ func integer[T int8 | int16 | int32 | int64](text []byte, strict bool) (T, error
 	if strict && bytes.ContainsAny(text, ".eE") {
 		n, err = wholeNumber(text)
 	} else if n, err = strconv.ParseInt(view(text), 10, 64); errors.Is(err, strconv.ErrSyntax) {
-		return 0, errInteger
+		return 0, notNumber(text, errInteger)
 	} else if err != nil {
 		return 0, ErrRange
 	}
@@ -42,7 +42,7 @@ func wholeNumber(text []byte) (int64, error) {
 	wide, err := value.ParseDecimal(text, 38, 0)
 	n, fits := value.Narrow(wide)
 	if errors.Is(err, value.ErrSyntax) {
-		return 0, errInteger
+		return 0, notNumber(text, errInteger)
 	} else if err != nil || !fits {
 		return 0, ErrRange
 	}
@@ -68,12 +68,18 @@ func wholeNumber(text []byte) (int64, error) {
 // float reads what Java's Double.parseDouble reads. A number too large is infinite, unless strict.
 func float[T float32 | float64](text []byte, strict bool) (T, error) {
 	f, err := value.ParseFloating(text, 8*int(unsafe.Sizeof(T(0))))
-	if errors.Is(err, value.ErrSyntax) {
-		return 0, errNumber
+	if errors.Is(err, value.ErrSyntax) || strict && hasTypeSuffix(text) {
+		return 0, notNumber(text, errNumber)
 	} else if err != nil && strict {
 		return 0, ErrRange
 	}
 	return T(f), nil
+}
+
+// hasTypeSuffix reports whether a number ends as Java's 1f or 2d does. In data, that letter is a unit.
+func hasTypeSuffix(text []byte) bool {
+	text = value.TrimControls(text)
+	return len(text) > 0 && (text[len(text)-1]|0x20 == 'd' || text[len(text)-1]|0x20 == 'f')
 }
 
 func (p *Parser) decimal(data []byte, row int, text []byte) (err error) {
@@ -86,7 +92,7 @@ func (p *Parser) decimal(data []byte, row int, text []byte) (err error) {
 	case err == nil:
 		return nil
 	case errors.Is(err, value.ErrSyntax):
-		return errNumber
+		return notNumber(text, errNumber)
 	case p.rules.Strict:
 		return errDigits
 	default:

@@ -21,11 +21,11 @@ var ErrNull = errors.New("the value does not fit, and becomes NULL")
 // Faults that a format may also find without a Parser.
 var (
 	ErrRange = errors.New("the value is out of range for the type")
-	ErrUTF8  = errors.New("the text is not valid UTF-8")
+	ErrUTF8  = errors.New("the text is not valid UTF-8; convert it, such as with: iconv -f WINDOWS-1252 -t UTF-8")
 )
 
 var (
-	errBoolean = errors.New("the value is neither true nor false")
+	errBoolean = errors.New("the value is neither true nor false; for other spellings, declare the column as STRING and CAST it")
 	errType    = errors.New("the type cannot be read from text")
 )
 

@@ -14,7 +14,7 @@ var (
 	errDate      = errors.New("the value is not a date such as 2024-01-31")
 	errTime      = errors.New("the value is not a time such as 13:45:00")
 	errTimestamp = errors.New("the value is not a timestamp such as 2024-01-31 13:45:00")
-	errStandard  = errors.New("the timestamp is not in the form that 'timestamp-format.standard' names, " +
+	errStandard  = errors.New("the timestamp is not in Flink's form, which for json 'timestamp-format.standard' names, " +
 		"with a final Z for TIMESTAMP_LTZ alone")
 	errNoSuchDay = errors.New("the calendar has no such day")
 	errEpoch     = errors.New("the value is a bare number, which could count seconds, milliseconds or days; " +
@@ -43,7 +43,7 @@ func (p *Parser) Date(text []byte) (int32, error) {
 	year, month, day, rest := cutDate(text)
 	switch {
 	case month == 0 || len(rest) > 0:
-		return 0, misread(text, errDate)
+		return 0, notDate(text, errDate)
 	case day > 28 && day > value.DaysInMonth(year, month):
 		return 0, errNoSuchDay
 	}
@@ -72,7 +72,7 @@ func (p *Parser) Timestamp(text []byte) (int64, error) {
 	}
 	year, month, day, rest := cutDate(text)
 	if month == 0 {
-		return 0, misread(text, errTimestamp)
+		return 0, notDate(text, errTimestamp)
 	}
 	var c clock
 	var separator byte
@@ -176,14 +176,6 @@ func (p *Parser) offset(zone []byte, wall int64) (int64, error) {
 		return -offset, nil
 	}
 	return offset, nil
-}
-
-// misread explains text that does not start with a date.
-func misread(text []byte, otherwise error) error {
-	if _, err := float[float64](text, true); err == nil {
-		return errEpoch
-	}
-	return otherwise
 }
 
 // cutDate reads yyyy-MM-dd, where a year of more than four digits or before 0 has a sign. The month
