@@ -1,9 +1,11 @@
-// Package filesystem is the source that reads a file, or the files under a folder, from any
-// storage.Store.
+// Package filesystem reads and writes the files under a folder, in any storage.Store.
 //
-// Each file is a stream whose offsets count the bytes of its text, after any decompression. Files
-// are read one after another, a block of whole records at a time, and the blocks are decoded in
-// parallel. How a file divides into records is known only to lines.go.
+// To the source, each file is a stream whose offsets count the bytes of its text, after any
+// decompression, or the records of a file that is not text. Files are read one after another, a
+// block of whole records at a time, and the blocks are decoded in parallel. Only a cutter knows how
+// a file divides into records.
+//
+// The sink writes files under hidden names, and ledger.go shows them exactly once.
 package filesystem
 
 import (
@@ -27,11 +29,16 @@ var Connector = connector.Connector{
 		{Name: "file.modification-time", Type: types.Sized(types.TimestampLTZ, 3).Required()},
 	},
 	NewSource: newSource,
+	NewSink:   newSink,
 }
 
-// otherOptions are Flink's options for planning and for writing, which a table that is read may have.
-var otherOptions = []string{
-	"source.report-statistics", "auto-compaction", "compaction.file-size", "compaction.parallelism",
+const monitorKey, patternKey = "source.monitor-interval", "source.path.regex-pattern"
+
+// sourceOptions and sinkOptions are Flink's options for each use of a table, which may have both.
+var sourceOptions = []string{monitorKey, patternKey, "source.report-statistics"}
+
+var sinkOptions = []string{
+	"auto-compaction", "compaction.file-size", "compaction.parallelism",
 	"partition.time-extractor.kind", "partition.time-extractor.class",
 	"partition.time-extractor.timestamp-formatter", "partition.time-extractor.timestamp-pattern",
 	"sink.parallelism", "sink.shuffle-by-partition.enable",
@@ -43,9 +50,9 @@ var otherOptions = []string{
 }
 
 func newSource(env connector.Env, table connector.Table, read connector.Projection) (connector.Source, error) {
-	const monitorKey, patternKey = "source.monitor-interval", "source.path.regex-pattern"
 	options := table.Options
-	options.Accept(otherOptions...)
+	options.Accept(sourceOptions...)
+	options.Accept(sinkOptions...)
 	s := &source{
 		env:      env,
 		folder:   folder{store: env.Storage, path: options.Required("path")},
@@ -68,20 +75,40 @@ func newSource(env connector.Env, table connector.Table, read connector.Projecti
 	if err != nil {
 		return nil, err
 	}
-	if found.Decoders == nil {
-		return nil, fmt.Errorf("the format '%s' cannot be read", found.Name)
-	}
 	s.stored = withoutFields(read.Row, table.PartitionKeys)
-	schema := env.Schema(withoutFields(table.Row, table.PartitionKeys), s.stored)
-	if s.newDecoder, err = found.Decoders(formatOptions, schema); err != nil {
+	if err := s.useFormat(found, formatOptions, fileSchema(env, table, s.stored)); err != nil {
 		return nil, err
-	}
-	var ok bool
-	if s.framing, ok = s.newDecoder().(format.LineDecoder); !ok {
-		return nil, fmt.Errorf("the format '%s' cannot be read from files", found.Name)
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s, options.Err()
+}
+
+func (s *source) useFormat(found format.Format, options connector.Options, schema format.Schema) (err error) {
+	if found.FileReaders != nil {
+		s.openFile, err = found.FileReaders(options, schema)
+		return err
+	}
+	if found.Decoders != nil {
+		if s.newDecoder, err = found.Decoders(options, schema); err != nil {
+			return err
+		}
+		switch decoder := s.newDecoder().(type) {
+		case format.Framer:
+			s.framer = decoder
+			return nil
+		case format.LineDecoder:
+			s.framing = decoder
+			return nil
+		}
+	}
+	return fmt.Errorf("the format '%s' cannot be read from files", found.Name)
+}
+
+// fileSchema describes the records in a table's files, which lack its partition columns.
+func fileSchema(env connector.Env, table connector.Table, read types.Type) format.Schema {
+	schema := env.Schema(withoutFields(table.Row, table.PartitionKeys), read)
+	schema.InFile = true
+	return schema
 }
 
 func withoutFields(row types.Type, names []string) types.Type {

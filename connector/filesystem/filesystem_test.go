@@ -22,7 +22,6 @@ import (
 
 	"github.com/frazil-dev/frazil/connector"
 	"github.com/frazil-dev/frazil/internal/format"
-	"github.com/frazil-dev/frazil/internal/format/json"
 	"github.com/frazil-dev/frazil/internal/option"
 	"github.com/frazil-dev/frazil/internal/storage"
 	"github.com/frazil-dev/frazil/internal/storage/storagetest"
@@ -72,7 +71,7 @@ func (t *table) put(name, content string, flag int) {
 
 func (t *table) open() (connector.Source, error) {
 	env := connector.Env{
-		Storage: storage.New(storage.Config{}), Formats: map[string]format.Format{"json": json.Format},
+		Storage: storage.New(storage.Config{}), Formats: formats,
 		Log: slog.New(slog.DiscardHandler), BatchSize: t.batchSize, Strict: true,
 	}
 	options := option.NewSet(t.options)

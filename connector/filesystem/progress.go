@@ -32,8 +32,8 @@ type position struct {
 	head, tail uint32
 	// endSize is the size of the file when it was read to its end, or notEnded.
 	endSize int64
-	// fragment counts the bytes before the offset that were an unfinished last line, and so a bad
-	// record. If the file grows, that line is read again from its start.
+	// fragment counts the bytes before the offset that were a last line not known to be
+	// whole. If the file grows, that line is read again from its start.
 	fragment int64
 }
 
@@ -106,16 +106,16 @@ func resume(ctx context.Context, store storage.Store, file listed, t *text, at p
 }
 
 // readFragment returns the unfinished line that ends at a position.
-func readFragment(ctx context.Context, store storage.Store, location string, at position) ([]byte, error) {
+func (s *source) readFragment(ctx context.Context, location string, at position) ([]byte, error) {
 	if at.fragment == 0 {
 		return nil, nil
 	}
-	t, err := openText(ctx, store, location)
+	t, err := s.openText(ctx, location)
 	if err != nil {
 		return nil, err
 	}
 	fragment := make([]byte, at.fragment)
-	if err = t.skip(ctx, store, location, 0, at.offset-at.fragment); err == nil {
+	if err = t.skip(ctx, s.env.Storage, location, 0, at.offset-at.fragment); err == nil {
 		_, err = io.ReadFull(t, fragment)
 	}
 	return fragment, errors.Join(err, t.Close())

@@ -2,6 +2,7 @@ package filesystem
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/frazil-dev/frazil/connector"
 	"github.com/frazil-dev/frazil/internal/format"
@@ -13,12 +14,10 @@ type reader struct {
 	decoder format.Decoder
 	decoded *format.Decoded
 
-	// name, constants and block are what was claimed.
-	name      string
+	// constants and records are what was claimed.
 	constants []*vec.Vector
-	block     block
+	records   records
 
-	records lineRecords
 	// repeated has a vector for each constant column, which is filled by taking row 0 many times.
 	repeated []*vec.Vector
 	zeros    []int32
@@ -27,31 +26,52 @@ type reader struct {
 }
 
 func (s *source) NewReader() connector.Reader {
-	return &reader{source: s, decoder: s.newDecoder(), decoded: format.NewDecoded(s.stored), repeated: s.shape.newColumns()}
+	r := &reader{source: s, decoded: format.NewDecoded(s.stored), repeated: s.shape.newColumns()}
+	if s.newDecoder != nil {
+		r.decoder = s.newDecoder()
+	}
+	return r
 }
 
 func (r *reader) Claim(ctx context.Context) error {
-	f, b, err := r.source.claim(ctx, r.block.data)
+	f, b, err := r.source.claim(ctx, r.records.block)
 	if err == nil {
-		r.name, r.constants, r.block = f.name, f.constants, b
+		r.records.name, r.constants, r.records.block = f.name, f.constants, b
 	}
 	return err
 }
 
 func (r *reader) Decode() (*connector.Chunk, error) {
-	r.records.split(r.name, r.block)
-	r.decoder.Decode(r.records.values, r.decoded)
+	if err := r.decodeBlock(); err != nil {
+		return nil, fmt.Errorf("%s: %w", r.records.name, err)
+	}
 	r.chunk = connector.Chunk{
-		Split:    connector.Split{Stream: r.name},
-		StreamID: r.block.end.id(),
-		Next:     r.block.end.offset,
-		Last:     r.block.last && r.source.Bounded(),
+		Split:    connector.Split{Stream: r.records.name},
+		StreamID: r.records.end.id(),
+		Next:     r.records.end.offset,
+		Last:     r.records.last && r.source.Bounded(),
 		Rows:     r.withConstants(r.decoded.Rows),
 		Bad:      r.decoded.Bad,
 		Ignored:  r.decoded.Ignored,
 		Records:  &r.records,
 	}
 	return &r.chunk, nil
+}
+
+func (r *reader) decodeBlock() error {
+	switch {
+	case r.records.content != nil:
+		return r.records.content.Decode(r.decoded)
+	case r.decoder == nil:
+		r.decoded.Reset()
+		return nil
+	case r.source.framer != nil:
+		r.records.splitSpans()
+	default:
+		r.records.splitLines()
+	}
+	r.decoder.Decode(r.records.values, r.decoded)
+	return nil
 }
 
 // withConstants puts the partition and metadata columns among those that were decoded.

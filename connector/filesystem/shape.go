@@ -27,7 +27,7 @@ func newShape(env connector.Env, table connector.Table, read connector.Projectio
 	return shape{
 		read:          read,
 		partitionKeys: table.PartitionKeys,
-		nullName:      table.Options.String("partition.default-name", "__DEFAULT_PARTITION__"),
+		nullName:      table.Options.String(nullNameKey, defaultNullName),
 		rules:         scalar.Rules{Strict: true, Zone: env.Zone},
 	}
 }

@@ -18,8 +18,13 @@ import (
 	"github.com/frazil-dev/frazil/vec"
 )
 
-// parallelChecks is how many files are compared with their stored positions at once.
-const parallelChecks = 16
+const (
+	// parallelChecks is how many files are compared with their stored positions at once.
+	parallelChecks = 16
+	// settleTime is how long a watched file must rest before a last line with no ending is taken to
+	// be whole, in a format that cannot tell.
+	settleTime = time.Minute
+)
 
 type source struct {
 	env    connector.Env
@@ -28,9 +33,12 @@ type source struct {
 	interval time.Duration
 	shape    shape
 	// stored is the ROW type that is read from the records.
-	stored     types.Type
+	stored types.Type
+	// Either openFile is set, or newDecoder with one of framing and framer.
+	openFile   format.OpenFile
 	newDecoder func() format.Decoder
 	framing    format.LineDecoder
+	framer     format.Framer
 
 	// life governs reads, which outlast the Claim that starts them.
 	life context.Context
@@ -39,7 +47,7 @@ type source struct {
 	files map[string]*file
 	// queue holds the files that have something to report. The first is open if cutter is not nil.
 	queue    []*file
-	cutter   *lineCutter
+	cutter   cutter
 	lastList time.Time
 }
 
@@ -48,7 +56,9 @@ type file struct {
 	listed
 	at position
 	// spent is set if the file, as listed, is known to have no more records.
-	spent     bool
+	spent bool
+	// waiting is set if its last record is unfinished.
+	waiting   bool
 	constants []*vec.Vector
 }
 
@@ -106,7 +116,7 @@ func (s *source) list(ctx context.Context) error {
 			f = &file{at: position{endSize: notEnded}}
 			s.files[entry.name] = f
 		}
-		if f.Location == "" || f.Size != entry.Size || !f.Modified.Equal(entry.Modified) {
+		if f.Location == "" || f.Size != entry.Size || !f.Modified.Equal(entry.Modified) || f.waiting && s.settled(f) {
 			f.listed, f.spent, s.queue = entry, false, append(s.queue, f)
 		}
 	}
@@ -117,6 +127,8 @@ func (s *source) list(ctx context.Context) error {
 	}
 	return nil
 }
+
+func (s *source) settled(f *file) bool { return s.framer != nil && time.Since(f.Modified) > settleTime }
 
 func (f *file) partlyRead() bool { return f.at.offset > 0 && f.at.endSize == notEnded }
 
@@ -130,18 +142,25 @@ func (f *file) blame(err error) error {
 
 // check compares a file with its position before anything is read.
 func (s *source) check(ctx context.Context, f *file) error {
-	t, err := openText(ctx, s.env.Storage, f.Location)
+	f.spent = f.at.endSize == f.Size
+	if s.openFile != nil {
+		file, _, err := openContainer(ctx, s.env.Storage, f.Location, f.at)
+		if err != nil {
+			return err
+		}
+		return file.Close()
+	}
+	t, err := s.openText(ctx, f.Location)
 	if err != nil {
 		return err
 	}
-	f.spent = f.at.endSize == f.Size
 	// Reaching the end of a compressed file takes all the work of reading it again.
 	_, err = resume(ctx, s.env.Storage, f.listed, t, f.at, f.spent && !t.verbatim)
 	return errors.Join(err, t.Close())
 }
 
 // claim cuts the next block.
-func (s *source) claim(ctx context.Context, buffer []byte) (*file, block, error) {
+func (s *source) claim(ctx context.Context, old block) (*file, block, error) {
 	if err := s.await(ctx); err != nil {
 		return nil, block{}, err
 	}
@@ -153,14 +172,14 @@ func (s *source) claim(ctx context.Context, buffer []byte) (*file, block, error)
 	}
 	if s.cutter == nil {
 		s.queue = s.queue[1:]
-		return f, block{data: buffer[:0], start: f.at, end: f.at, last: true}, nil
+		return f, block{data: old.data[:0], start: f.at, end: f.at, last: true}, nil
 	}
-	b, err := s.cutter.next(buffer)
+	b, err := s.cutter.next(old)
 	if err != nil {
 		return nil, b, f.blame(err)
 	}
 	if f.at = b.end; b.last {
-		if len(s.cutter.ahead) > 0 {
+		if f.waiting = s.cutter.waiting(); f.waiting {
 			s.env.Log.Info("the last line of a file is unfinished; waiting for the rest", "file", f.name, "line", f.at.lines+1)
 		}
 		s.queue, err = s.queue[1:], s.closeFile()
@@ -190,7 +209,11 @@ func (s *source) open(f *file) (err error) {
 	if f.constants, err = s.shape.constants(f.listed); err != nil {
 		return err
 	}
-	t, err := openText(s.life, s.env.Storage, f.Location)
+	if s.openFile != nil {
+		s.cutter, err = s.newContainerCutter(f)
+	} else {
+		s.cutter, err = s.newTextCutter(f)
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && f.at.offset > 0:
 		return errGone
@@ -198,31 +221,39 @@ func (s *source) open(f *file) (err error) {
 		// It has been renamed since the listing, or its header is not written yet.
 		f.Location = ""
 		return nil
-	case err != nil:
-		return err
 	}
-	var fragment []byte
-	p, err := resume(s.life, s.env.Storage, f.listed, t, f.at, false)
-	if err == nil {
-		fragment, err = readFragment(s.life, s.env.Storage, f.Location, f.at)
-	}
+	return err
+}
+
+func (s *source) newTextCutter(f *file) (cutter, error) {
+	t, err := s.openText(s.life, f.Location)
 	if err != nil {
-		return errors.Join(err, t.Close())
+		return nil, err
 	}
-	s.cutter = &lineCutter{
-		text: t, progress: p, framing: s.framing, size: f.Size, growing: !s.Bounded(),
-		limit: max(s.env.BatchSize, 1), want: blockSize, ahead: fragment,
+	c := textCutter{text: t, size: f.Size, growing: !s.Bounded() && !s.settled(f), limit: max(s.env.BatchSize, 1)}
+	if c.progress, err = resume(s.life, s.env.Storage, f.listed, t, f.at, false); err == nil {
+		c.ahead, err = s.readFragment(s.life, f.Location, f.at)
 	}
-	return nil
+	switch {
+	case err != nil:
+		return nil, errors.Join(err, t.Close())
+	case s.framer == nil:
+		return &lineCutter{textCutter: c, framing: s.framing, want: blockSize}, nil
+	}
+	fragment := format.NewDecoded(s.stored)
+	if len(c.ahead) > 0 {
+		s.framer.Decode([][]byte{c.ahead}, fragment)
+	}
+	return &frameCutter{textCutter: c, framer: s.framer, fragmentGaveRow: fragment.Rows.Len > 0}, nil
 }
 
 func (s *source) closeFile() error {
 	if s.cutter == nil {
 		return nil
 	}
-	t := s.cutter.text
+	c := s.cutter
 	s.cutter = nil
-	return t.Close()
+	return c.Close()
 }
 
 func (s *source) Close() error {

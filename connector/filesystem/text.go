@@ -41,26 +41,29 @@ type text struct {
 	verbatim bool
 }
 
-func openText(ctx context.Context, store storage.Store, location string) (*text, error) {
-	raw, err := store.Stream(ctx, location, 0)
+func (s *source) openText(ctx context.Context, location string) (*text, error) {
+	raw, err := s.env.Storage.Stream(ctx, location, 0)
 	if err != nil {
 		return nil, err
 	}
 	t := &text{Reader: raw, raw: raw, verbatim: true}
-	if err := t.decode(location); err != nil && !errors.Is(err, io.EOF) {
+	if err := t.decode(location, s.framer == nil || s.framer.WantsUTF8()); err != nil && !errors.Is(err, io.EOF) {
 		return nil, errors.Join(err, raw.Close())
 	}
 	return t, nil
 }
 
 // decode adds the readers that the file needs. It returns io.EOF if the file is too short to need any.
-func (t *text) decode(location string) error {
+func (t *text) decode(location string, toUTF8 bool) error {
 	if decompress := decompressors[strings.ToLower(path.Ext(location))]; decompress != nil {
 		plain, err := decompress(bufio.NewReaderSize(t.Reader, 64<<10))
 		if err != nil {
 			return err
 		}
 		t.Reader, t.verbatim = plain, false
+	}
+	if !toUTF8 {
+		return nil
 	}
 	// Large reads bypass this small buffer.
 	start := bufio.NewReaderSize(t.Reader, 16)

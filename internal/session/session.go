@@ -21,7 +21,10 @@ import (
 	"github.com/frazil-dev/frazil/connector/print"
 	"github.com/frazil-dev/frazil/internal/engine"
 	"github.com/frazil-dev/frazil/internal/format"
+	"github.com/frazil-dev/frazil/internal/format/csv"
 	"github.com/frazil-dev/frazil/internal/format/json"
+	"github.com/frazil-dev/frazil/internal/format/parquet"
+	"github.com/frazil-dev/frazil/internal/format/raw"
 	"github.com/frazil-dev/frazil/internal/lake"
 	"github.com/frazil-dev/frazil/internal/lake/catalog"
 	"github.com/frazil-dev/frazil/internal/plan"
@@ -32,7 +35,7 @@ import (
 // The connectors and formats that every session has, beside Iceberg.
 var (
 	connectors = []connector.Connector{blackhole.Connector, datagen.Connector, filesystem.Connector, kafka.Connector, print.Connector}
-	formats    = []format.Format{json.Format}
+	formats    = []format.Format{csv.Format, json.Format, parquet.Format, raw.Format}
 )
 
 const (
