@@ -159,7 +159,7 @@ func (c *column) finish(s *scratch) error {
 	header := pageHeader{Type: format.DictionaryPage}
 	header.Dictionary.Set(format.DictionaryPageHeader{NumValues: int32(c.dictionaryCount), Encoding: format.Plain})
 	size, dataPieces := c.chunk.Size, len(c.pieces)
-	err := c.writePage(s, &header, plain, &c.dictionaryEffort)
+	err := c.writePage(s, &header, pageBody{plain, len(plain), c.width}, &c.dictionaryEffort)
 	c.chunk.dictionarySize = c.chunk.Size - size
 	slices.Reverse(c.pieces[:dataPieces])
 	slices.Reverse(c.pieces[dataPieces:])
@@ -191,8 +191,12 @@ func (c *column) writeDataPage(s *scratch, last bool) (err error) {
 	c.chunk.pages[encoding]++
 	header := pageHeader{Type: format.DataPage}
 	header.Data.Set(dataPageHeader{NumValues: int32(c.entries), Encoding: encoding, Definitions: format.RLE, Repetitions: format.RLE})
+	body := pageBody{data: s.page, width: c.width}
+	if encoding == format.Plain && c.physical != format.Boolean {
+		body.plain = len(c.values)
+	}
 	c.values, c.rows, c.entries, c.count = c.values[:0], 0, 0, 0
-	return c.writePage(s, &header, s.page, &c.efforts[encoding])
+	return c.writePage(s, &header, body, &c.efforts[encoding])
 }
 
 func (c *column) distinctAtMost() int64 {
@@ -233,7 +237,7 @@ func (c *column) appendValues(s *scratch, last bool) (encoding format.Encoding, 
 func (c *column) encodeDirectly(s *scratch) (encoding format.Encoding, encoded []byte, err error) {
 	var packer delta.BinaryPackedEncoding
 	switch {
-	case c.encoder.layout.options.NoDelta || c.count == 0:
+	case !c.encoder.layout.options.Delta || c.count == 0:
 		return format.Plain, c.values, nil
 	case c.physical == format.Int32:
 		s.delta, err = packer.EncodeInt32(s.delta, unsafecast.Slice[int32](c.values))
@@ -276,11 +280,26 @@ func (c *column) startDictionary(s *scratch, directSize int, last bool) bool {
 			indexSize, entriesSize = c.count*indexWidth(expected)/8, size/pages
 		}
 	}
-	if indexSize+entriesSize >= directSize {
+	if share := c.compressedShare(s, sample); float64(indexSize)+float64(entriesSize)*share >= min(float64(directSize), float64(len(c.values))*share) {
 		c.skipDictionary, c.hopelessSample = hopelessChunks/4, sample
 		return false
 	}
 	return c.keepEntries()
+}
+
+// compressedShare guesses from a sample what part of PLAIN values is left after compression. Numbers
+// lose the high bytes that they share, in a dictionary or not, while indexes lose nothing.
+func (c *column) compressedShare(s *scratch, sample int) float64 {
+	if c.width == 0 || c.encoder.layout.codec == format.Uncompressed {
+		return 1
+	}
+	size := sample * c.width
+	left := size
+	s.matches = numberMatches(s.matches, c.values[:size], 0, c.width)
+	for _, m := range s.matches {
+		left -= max(0, int(m.to-m.from)-1)
+	}
+	return float64(left) / float64(size)
 }
 
 // continueDictionary puts the indexes for a later page in s, unless the dictionary is full.
@@ -335,12 +354,13 @@ type dataPageHeader struct {
 }
 
 // writePage compresses a page into the arena.
-func (c *column) writePage(s *scratch, header *pageHeader, page []byte, effort *effortChooser) (err error) {
+func (c *column) writePage(s *scratch, header *pageHeader, body pageBody, effort *effortChooser) (err error) {
+	page := body.data
 	if len(page) > math.MaxInt32/2 {
 		return fmt.Errorf("column %s: a page of %d bytes is too large", strings.Join(c.path, "."), len(page))
 	}
 	if layout := c.encoder.layout; layout.codec == format.Zstd && layout.options.Level <= 1 {
-		err = effort.compress(s, page)
+		err = effort.compress(s, body)
 	} else {
 		s.compressed, err = s.compress(s.compressed, page)
 	}

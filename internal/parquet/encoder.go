@@ -6,7 +6,6 @@ import (
 	"io"
 	"sync"
 
-	"github.com/klauspost/compress/huff0"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -22,8 +21,9 @@ type Options struct {
 	// PageSize, PageRows and DictionarySize are upper limits. A wide schema gets smaller pages
 	// and fewer large dictionaries, so that an Encoder's buffers stay small.
 	PageSize, PageRows, DictionarySize int
-	// NoDictionary and NoDelta rule out dictionary and DELTA_BINARY_PACKED encoding.
-	NoDictionary, NoDelta bool
+	// NoDictionary rules out dictionary encoding. Delta allows DELTA_BINARY_PACKED, which some
+	// readers refuse.
+	NoDictionary, Delta bool
 	// BloomFilters and NoBounds, which keeps minimum and maximum out of the footer, are by field id.
 	BloomFilters map[int]BloomFilter
 	NoBounds     map[int]bool
@@ -72,7 +72,8 @@ func NewLayout(fields []Field, options Options) (*Layout, error) {
 // scratch is what encoding needs only during a call, so that idle encoders need not hold it.
 type scratch struct {
 	compress                         compressor
-	huffman                          huff0.Scratch
+	framer                           framer
+	matches                          []match
 	page, encoded, delta, compressed []byte
 	indexes                          []int32
 	header                           bytes.Buffer

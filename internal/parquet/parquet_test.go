@@ -85,7 +85,7 @@ func TestRoundTrip(t *testing.T) {
 			options := parquet.Options{
 				Codec:    []string{"", "", "", "snappy", "gzip", "lz4_raw", "brotli", "uncompressed"}[r.IntN(8)],
 				PageRows: []int{0, 7, 300}[r.IntN(3)], DictionarySize: []int{0, 500}[r.IntN(2)],
-				NoDictionary: r.IntN(5) == 0, NoDelta: r.IntN(5) == 0,
+				NoDictionary: r.IntN(5) == 0, Delta: r.IntN(5) == 0,
 			}
 			var want []string
 			groups := make([][]*vec.Batch, 1+r.IntN(3))

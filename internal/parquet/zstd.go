@@ -2,38 +2,38 @@ package parquet
 
 import (
 	"encoding/binary"
-	"slices"
-
-	"github.com/klauspost/compress/huff0"
+	"math/bits"
 )
 
-// Searching for matches is most of what zstd costs, and on many columns it finds nothing useful.
-// A column chunk has one codec for all its pages, so such pages still become zstd frames
-// (RFC 8878), made of blocks that are stored or only Huffman-coded.
+// Searching for matches is most of what zstd costs, and on many columns it finds nothing but what
+// each value shares with the one before. A column chunk has one codec for all its pages, so such
+// pages still become zstd frames, but without the search.
 
-// An effort is how hard a page is compressed.
+// An effort is how hard a page is compressed. The cheapest comes first.
 type effort uint8
 
 const (
-	fullEffort effort = iota
+	stored effort = iota
 	huffmanOnly
-	stored
+	neighbours
+	fullEffort
 )
 
 const (
-	zstdMagic           = 0xFD2FB528
-	singleSegmentHeader = 2<<6 | 1<<5 // followed by the content size, in four bytes
-	zstdBlockSize       = 64 << 10
-	rawBlock            = 0
-	compressedBlock     = 2
-
 	// The outcome of a trial of the efforts holds for some pages, and for more each time it recurs.
 	minPagesPerTrial, maxPagesPerTrial = 16, 128
 	// minCompressed is the size below which a page has too little to pay for any code table.
 	minCompressed = 96
 )
 
-// An effortChooser learns the least effort that does about as well as zstd on a column's pages.
+// A pageBody is a page before compression.
+type pageBody struct {
+	data []byte
+	// It ends with plain bytes of PLAIN values of a width, which is zero for strings.
+	plain, width int
+}
+
+// An effortChooser learns the least effort that does about as well as any on a column's pages.
 type effortChooser struct {
 	effort           effort
 	pages, pagesLeft int
@@ -41,85 +41,124 @@ type effortChooser struct {
 }
 
 // compress puts the frame for a page in s.compressed.
-func (c *effortChooser) compress(s *scratch, page []byte) (err error) {
-	if len(page) < minCompressed {
-		s.compressed = appendFrame(s.compressed[:0], page, nil)
-		return nil
+func (c *effortChooser) compress(s *scratch, page pageBody) error {
+	size := len(page.data)
+	if size < minCompressed {
+		return s.compressWith(stored, page)
 	}
-	if c.pagesLeft--; c.pagesLeft < 0 || len(page) > 4*c.trialSize {
+	if c.pagesLeft--; c.pagesLeft < 0 || size > 4*c.trialSize {
 		return c.trial(s, page)
 	}
-	switch c.effort {
-	case stored:
-		s.compressed = appendFrame(s.compressed[:0], page, nil)
-	case huffmanOnly:
-		s.compressed = appendFrame(s.compressed[:0], page, &s.huffman)
-	default:
-		s.compressed, err = s.compress(s.compressed, page)
-	}
-	return err
+	return s.compressWith(c.effort, page)
 }
 
-func (c *effortChooser) trial(s *scratch, page []byte) (err error) {
-	s.compressed = appendFrame(s.compressed[:0], page, &s.huffman)
-	huffmanSize := len(s.compressed)
-	s.compressed, err = s.compress(s.compressed, page)
-	acceptable := len(s.compressed) + len(s.compressed)/16
-	previous := *c
-	*c = effortChooser{pages: minPagesPerTrial, trialSize: len(page)}
-	switch {
-	case len(page) <= acceptable:
-		c.effort = stored
-	case huffmanSize <= acceptable:
-		c.effort = huffmanOnly
+func (c *effortChooser) trial(s *scratch, page pageBody) error {
+	sizes := [fullEffort + 1]int{stored: len(page.data)}
+	for e := huffmanOnly; e <= fullEffort; e++ {
+		if sizes[e] = sizes[e-1]; e != neighbours || page.plain > 0 {
+			if err := s.compressWith(e, page); err != nil {
+				return err
+			}
+			sizes[e] = len(s.compressed)
+		}
+	}
+	best, previous := min(sizes[stored], sizes[huffmanOnly], sizes[neighbours], sizes[fullEffort]), *c
+	*c = effortChooser{pages: minPagesPerTrial, trialSize: len(page.data)}
+	for sizes[c.effort] > best+best/16 {
+		c.effort++
 	}
 	if c.effort == previous.effort {
 		c.pages = min(max(c.pages, 2*previous.pages), maxPagesPerTrial)
 	}
-	c.pagesLeft = c.pages
-	return err
+	if c.pagesLeft = c.pages; sizes[c.effort] < sizes[fullEffort] {
+		return s.compressWith(c.effort, page)
+	}
+	return nil
 }
 
-// appendFrame appends src as a zstd frame without matches. With a nil coder it is only stored.
-func appendFrame(dst, src []byte, coder *huff0.Scratch) []byte {
-	dst = slices.Grow(dst, len(src)+32)
-	dst = append(binary.LittleEndian.AppendUint32(dst, zstdMagic), singleSegmentHeader)
-	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(src)))
-	for {
-		block := src[:min(len(src), zstdBlockSize)]
-		src = src[len(block):]
-		if coded := huffmanCode(block, coder); coded != nil {
-			// The literals header: compressed, in four streams, with two sizes of 18 bits.
-			header := 2 | 3<<2 | uint64(len(block))<<4 | uint64(len(coded))<<22
-			dst = appendBlockHeader(dst, compressedBlock, 5+len(coded)+1, len(src) == 0)
-			dst = append(binary.LittleEndian.AppendUint32(dst, uint32(header)), byte(header>>32))
-			dst = append(append(dst, coded...), 0) // no sequences follow
-		} else {
-			dst = append(appendBlockHeader(dst, rawBlock, len(block), len(src) == 0), block...)
+func (s *scratch) compressWith(e effort, page pageBody) (err error) {
+	switch s.matches = s.matches[:0]; e {
+	case fullEffort:
+		s.compressed, err = s.compress(s.compressed, page.data)
+		return err
+	case neighbours:
+		s.matches = page.neighbourMatches(s.matches)
+	}
+	s.compressed = s.framer.frame(s.compressed, page.data, s.matches, e != stored)
+	return nil
+}
+
+// neighbourMatches overwrites dst with what each PLAIN value shares with the one before it.
+func (p pageBody) neighbourMatches(dst []match) []match {
+	first := len(p.data) - p.plain
+	switch p.width {
+	case 0:
+		return stringMatches(dst[:0], p.data, first)
+	case 4, 8:
+		return numberMatches(dst, p.data, first, p.width)
+	default:
+		return prefixMatches(dst[:0], p.data, first, p.width)
+	}
+}
+
+// numberMatches finds the high bytes that a number shares with the one before. They come last, so
+// a match runs on through the numbers that are the same again.
+func numberMatches(dst []match, data []byte, first, width int) []match {
+	dst = resize(dst, (len(data)-first)/width+1)
+	// A load takes the eight bytes that end with a number, so matches start eight bytes in.
+	count, from, unused := 0, first+8, uint(64-8*width)&63
+	for at := from; at+width <= len(data); at += width {
+		changed := (binary.LittleEndian.Uint64(data[at+width-8:]) ^ binary.LittleEndian.Uint64(data[at-8:])) >> unused
+		if changed != 0 {
+			dst[count] = match{int32(from), int32(at), int32(width)}
+			count += int(oneIf(at-from >= minMatch))
+			from = at + (bits.Len64(changed)+7)/8
 		}
-		if len(src) == 0 {
-			return dst
+	}
+	dst[count] = match{int32(from), int32(len(data)), int32(width)}
+	return dst[:count+1]
+}
+
+// stringMatches finds the start that a string shares with the one before, from its length on.
+func stringMatches(dst []match, data []byte, first int) []match {
+	for before := first; before < len(data); {
+		at := before + 4 + int(binary.LittleEndian.Uint32(data[before:]))
+		if at == len(data) {
+			break
+		}
+		skip, end := int(oneIf(data[at] != data[before])), at+4+int(binary.LittleEndian.Uint32(data[at:]))
+		dst, before = addMatch(dst, at+skip, commonPrefix(data[before+skip:], data[at+skip:end]), at-before), at
+	}
+	return dst
+}
+
+// prefixMatches finds the start that a value of a fixed width shares with the one before.
+func prefixMatches(dst []match, data []byte, first, width int) []match {
+	for at := first + width; at < len(data); at += width {
+		dst = addMatch(dst, at, commonPrefix(data[at-width:], data[at:at+width]), width)
+	}
+	return dst
+}
+
+// addMatch joins a match to the last where it can, and leaves out one that is too short.
+func addMatch(dst []match, from, length, distance int) []match {
+	if n := len(dst) - 1; n >= 0 && int(dst[n].to) == from && int(dst[n].distance) == distance {
+		dst[n].to += int32(length)
+	} else if length >= minMatch {
+		dst = append(dst, match{int32(from), int32(from + length), int32(distance)})
+	}
+	return dst
+}
+
+// commonPrefix returns how many bytes b starts with that a, which is no shorter, does too.
+func commonPrefix(a, b []byte) (n int) {
+	for ; n+8 <= len(b); n += 8 {
+		if changed := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); changed != 0 {
+			return n + bits.TrailingZeros64(changed)/8
 		}
 	}
-}
-
-// huffmanCode returns the code table and the coded block, or nil if they save nothing.
-func huffmanCode(block []byte, coder *huff0.Scratch) []byte {
-	if coder == nil || len(block) < minCompressed {
-		return nil
+	for n < len(b) && a[n] == b[n] {
+		n++
 	}
-	coder.Reuse = huff0.ReusePolicyNone
-	coded, _, err := huff0.Compress4X(block, coder)
-	if err != nil || len(coded)+6 >= len(block) {
-		return nil
-	}
-	return coded
-}
-
-func appendBlockHeader(dst []byte, kind, size int, last bool) []byte {
-	header := kind<<1 | size<<3
-	if last {
-		header |= 1
-	}
-	return append(dst, byte(header), byte(header>>8), byte(header>>16))
+	return n
 }

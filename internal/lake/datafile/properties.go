@@ -13,8 +13,8 @@ import (
 	"github.com/frazil-dev/frazil/internal/parquet"
 )
 
-// DeltaEncodingProperty can be set to false on a table, to keep DELTA_BINARY_PACKED out of its files
-// for readers such as Spark with an Iceberg older than 1.10.
+// DeltaEncodingProperty can be set to true on a table, to allow DELTA_BINARY_PACKED in its files.
+// Spark's vectorised reader refuses that before Iceberg 1.10.
 const DeltaEncodingProperty = "frazil.parquet.delta-encoding"
 
 // settings are what a table's properties say about its files.
@@ -79,7 +79,7 @@ func readSettings(table *iceberg.Schema, properties map[string]string) (settings
 			PageRows:       int(r.number("write.parquet.page-row-limit", 0, 1)),
 			DictionarySize: int(r.number("write.parquet.dict-size-bytes", 0, 1)),
 			NoDictionary:   !r.flag("parquet.enable.dictionary", true),
-			NoDelta:        !r.flag(DeltaEncodingProperty, true),
+			Delta:          r.flag(DeltaEncodingProperty, false),
 			Metadata:       map[string]string{"iceberg.schema": string(schemaJSON)},
 		},
 	}
