@@ -60,7 +60,6 @@ func readSettings(options option.Set, schema format.Schema) settings {
 			PageSize:       size("page.size", 0),
 			DictionarySize: size("dictionary.page.size", 0),
 			NoDictionary:   !options.Bool("enable.dictionary", true),
-			NoDelta:        true, // Flink's reader lacks it
 		},
 		groupSize: int64(size("block.size", 32<<20)),
 		int96:     !options.Bool("write.int64.timestamp", false),
