@@ -20,6 +20,7 @@ import (
 	"github.com/frazil-dev/frazil/internal/diag"
 	"github.com/frazil-dev/frazil/internal/result"
 	"github.com/frazil-dev/frazil/internal/session"
+	"github.com/frazil-dev/frazil/internal/shell"
 )
 
 // Exit statuses.
@@ -33,7 +34,7 @@ const (
 type app struct {
 	stdin   io.Reader
 	stdout  io.Writer
-	console *console
+	console *shell.Console
 	log     *slog.Logger
 	// stop is closed by the first signal.
 	stop chan struct{}
@@ -52,12 +53,11 @@ type app struct {
 
 // Main runs the command that the process's arguments name, and returns its exit status.
 func Main() int {
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: newConsole(os.Stderr), stop: make(chan struct{})}
-	a.log = slog.New(tint.NewHandler(a.console, &tint.Options{TimeFormat: time.DateTime, NoColor: !a.console.live}))
-	go a.handleSignals()
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: shell.NewConsole(os.Stderr), stop: make(chan struct{})}
+	a.log = slog.New(tint.NewHandler(a.console, &tint.Options{TimeFormat: time.DateTime, NoColor: !a.console.Live()}))
 
 	command, err := a.rootCommand().ExecuteContextC(context.Background())
-	a.console.setStatus("")
+	a.console.SetStatus("")
 	switch {
 	case err == nil:
 		return exitDone
@@ -84,7 +84,7 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.StringArrayVar(&a.sets, "set", nil, "a setting as `KEY=VALUE`, like SET at the top of the script")
 	flags.StringVar(&a.format, "format", result.Table, "how to print results: "+strings.Join(result.Formats, ", "))
 	flags.BoolVar(&a.changelog, "changelog", false, "print each change with its kind, and not only the final rows")
-	flags.StringVar(&a.profile, "cpu-profile", "", "write a CPU profile for `go tool pprof` to this file")
+	flags.StringVar(&a.profile, "cpu-profile", "", "write a CPU profile for go tool pprof to this `file`")
 	root.AddCommand(a.demoCommand(), a.runCommand(), a.sqlCommand(), a.resetCommand())
 	return root
 }
@@ -113,33 +113,41 @@ func (a *app) action(run func(ctx context.Context, args []string) error) func(*c
 	}
 }
 
-func (a *app) handleSignals() {
+// stopOnSignal makes the first signal close a.stop, and the second end the process.
+func (a *app) stopOnSignal() {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	<-signals
-	close(a.stop)
-	a.log.Info("stopping; a second signal ends the process at once, which loses nothing")
-	<-signals
-	os.Exit(exitFailed)
+	go func() {
+		<-signals
+		a.log.Info("stopping; a second signal ends the process at once, which loses nothing")
+		close(a.stop)
+		<-signals
+		os.Exit(exitFailed)
+	}()
 }
 
 // withSession runs use on a new session, whose jobs report their progress at the given interval
 // when standard error is not a terminal.
 func (a *app) withSession(progressInterval time.Duration, use func(*session.Session) error) error {
+	a.stopOnSignal()
 	a.progress = watchProgress(a.console, a.log, progressInterval)
 	defer a.progress.close()
-	s, err := session.New(session.Config{
-		Home:      a.home,
-		Settings:  a.settings,
-		Log:       a.log,
-		Stdout:    a.console.above(a.stdout),
-		Changelog: a.changelog,
-		PlainText: a.format == result.Table,
-		Results:   result.Printer(a.format),
-		Watch:     a.progress.watch,
-	})
+	s, err := session.New(a.sessionConfig())
 	if err != nil {
 		return err
 	}
 	return errors.Join(use(s), s.Close())
+}
+
+func (a *app) sessionConfig() session.Config {
+	return session.Config{
+		Home:      a.home,
+		Settings:  a.settings,
+		Log:       a.log,
+		Stdout:    a.console.Above(a.stdout),
+		Changelog: a.changelog,
+		PlainText: a.format == result.Table,
+		Results:   result.Printer(a.format),
+		Watch:     a.progress.watch,
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/frazil-dev/frazil/internal/engine"
+	"github.com/frazil-dev/frazil/internal/shell"
 )
 
 const (
@@ -20,15 +21,15 @@ const (
 
 // A progressReporter shows the sum of what the running jobs have done.
 type progressReporter struct {
-	console *console
+	console *shell.Console
 	mu      sync.Mutex
 	jobs    []*engine.Progress
 	done    chan struct{}
 }
 
-func watchProgress(console *console, log *slog.Logger, interval time.Duration) *progressReporter {
+func watchProgress(console *shell.Console, log *slog.Logger, interval time.Duration) *progressReporter {
 	p := &progressReporter{console: console, done: make(chan struct{})}
-	if console.live {
+	if console.Live() {
 		interval = liveInterval
 	}
 	go p.report(log, interval)
@@ -46,7 +47,7 @@ func (p *progressReporter) watch(job *engine.Progress) func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.jobs = slices.DeleteFunc(p.jobs, func(j *engine.Progress) bool { return j == job })
-		p.console.setStatus("")
+		p.console.SetStatus("")
 	}
 }
 
@@ -80,12 +81,20 @@ func (p *progressReporter) report(log *slog.Logger, interval time.Duration) {
 			humanize.Comma(int64(rate)), humanize.Comma(now.committed), humanize.Comma(now.rejected))
 		switch {
 		case now.jobs == 0:
-			p.console.setStatus("")
-		case p.console.live:
-			p.console.setStatus(line)
+		case p.console.Live():
+			p.show(line)
 		case now != last:
 			log.Info(line)
 		}
 		last = now
+	}
+}
+
+// show sets the status line, unless the last job has ended meanwhile.
+func (p *progressReporter) show(line string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.jobs) > 0 {
+		p.console.SetStatus(line)
 	}
 }

@@ -58,10 +58,14 @@ func (g *grid) end(dst []byte) []byte {
 	if g.count > 0 {
 		dst = g.appendRule(dst)
 	}
-	if g.count == 1 {
-		return append(dst, "1 row\n"...)
+	return append(appendCount(dst, int64(g.count)), '\n')
+}
+
+func appendCount(dst []byte, rows int64) []byte {
+	if rows == 1 {
+		return append(dst, "1 row"...)
 	}
-	return fmt.Appendf(dst, "%d rows\n", g.count)
+	return fmt.Appendf(dst, "%d rows", rows)
 }
 
 func (g *grid) release(dst []byte) []byte {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/frazil-dev/frazil/connector/iceberg"
 	"github.com/frazil-dev/frazil/internal/diag"
@@ -19,6 +20,8 @@ type catalogEntry struct {
 	lake.Catalog
 	// defaultDatabase counts as existing, and is created with its first table.
 	defaultDatabase string
+	// created is nil for the embedded catalog.
+	created *sql.CreateCatalog
 }
 
 // A database is named within the session's catalogs.
@@ -50,10 +53,14 @@ func (p *pass) createCatalog(s *sql.CreateCatalog) error {
 		return diag.Errorf(s.Name.Span, "catalog %s already exists", s.Name.Name)
 	}
 	return readOptions(s.Name.Span, plan.Options{}.With(s.Options...), func(set option.Set) error {
+		if strings.EqualFold(set.String("type", ""), memoryType) {
+			p.catalogs[s.Name.Name] = &catalogEntry{&memoryCatalog{}, set.String("default-database", "default"), s}
+			return nil
+		}
 		opened, err := iceberg.OpenCatalog(p.storage(p.settings), set)
 		if err == nil {
 			p.opened = append(p.opened, opened)
-			p.catalogs[s.Name.Name] = &catalogEntry{opened, opened.DefaultDatabase}
+			p.catalogs[s.Name.Name] = &catalogEntry{opened, opened.DefaultDatabase, s}
 		}
 		return err
 	})
@@ -69,6 +76,11 @@ func (p *pass) dropCatalog(s *sql.Drop) error {
 		return fmt.Errorf("catalog %s is in use, and cannot be dropped", name)
 	}
 	delete(p.catalogs, name)
+	maps.DeleteFunc(p.declared, func(path plan.Path, _ plan.Object) bool { return path.Catalog == name })
+	if p.pretend != nil {
+		maps.DeleteFunc(p.pretend.databases, func(db database, _ bool) bool { return db.catalog == name })
+		maps.DeleteFunc(p.pretend.tables, func(path plan.Path, _ *storedTable) bool { return path.Catalog == name })
+	}
 	return diag.At(s.Name.Span, err)
 }
 

@@ -121,6 +121,9 @@ func (p *pass) createTable(s *sql.CreateTable) error {
 }
 
 func (p *pass) createStoredTable(s *sql.CreateTable, t *plan.Table, fill *plan.Insert) error {
+	if entry := p.catalogs[t.Path.Catalog]; entry != nil && entry.inMemory() {
+		return diag.At(s.Name.Span, errStoresNothing)
+	}
 	definition, err := defineStored(t)
 	if err != nil {
 		return err
@@ -161,6 +164,31 @@ func (p *pass) createView(s *sql.CreateView) error {
 	return ignoreIf(s.IfNotExists, p.declare(s.Name, view.Path, view, s.Temporary), errExists)
 }
 
+func (p *pass) alterView(s *sql.AlterView) error {
+	object, err := p.planner().Object(s.Name)
+	if err != nil {
+		return err
+	}
+	old, ok := object.(*plan.View)
+	switch {
+	case !ok:
+		return diag.Errorf(s.Name.Span, "%s is a table, and not a view", s.Name).Hintf("use ALTER TABLE")
+	case old.Temporary:
+		return diag.Errorf(s.Name.Span, "%s is a temporary view, and cannot be altered", s.Name)
+	}
+	// Out of sight, the view cannot be defined by itself.
+	delete(p.declared, old.Path)
+	if s.RenameTo == nil {
+		return p.createView(&sql.CreateView{At: s.At, Name: s.Name, Comment: old.Comment, Query: s.Query})
+	}
+	renamed := *old
+	renamed.Path.Name = s.RenameTo.Parts[len(s.RenameTo.Parts)-1].Name
+	if len(s.RenameTo.Parts) > 1 && p.planner().Path(*s.RenameTo) != renamed.Path {
+		return diag.Errorf(s.RenameTo.Span, "a view cannot be moved to another database")
+	}
+	return p.declare(*s.RenameTo, renamed.Path, &renamed, false)
+}
+
 // declare adds an object that lasts as long as the session.
 func (p *pass) declare(name sql.Name, path plan.Path, object plan.Object, temporary bool) error {
 	objects, existing, err := p.objectsFor(path, temporary)
@@ -169,6 +197,12 @@ func (p *pass) declare(name sql.Name, path plan.Path, object plan.Object, tempor
 	}
 	if existing != nil {
 		return diag.Errorf(name.Span, "a table or view named %s %w", path.Name, errExists)
+	}
+	// An Iceberg catalog is not asked: its databases come into being with their tables.
+	if !temporary && (path.Catalog == defaultCatalog || p.catalogs[path.Catalog].inMemory()) {
+		if err := p.requireDatabase(name.Span, database{path.Catalog, path.Database}); err != nil {
+			return err
+		}
 	}
 	objects[path] = object
 	return nil

@@ -134,7 +134,18 @@ func (s *Session) rehearse(ctx context.Context, scripts []*diag.Source) (*pass, 
 	if err := p.walk(); err != nil {
 		return nil, err
 	}
+	checkpoints := map[*job]string{}
+	for _, j := range p.pipelines {
+		checkpoints[j] = j.Protocol.Store.Folder
+	}
 	identify(p.pipelines)
+	for j, folder := range checkpoints {
+		if s.interactive() && j.Protocol.Pipeline == j.name {
+			if err := shareName(ctx, j, folder); err != nil {
+				return nil, diag.At(j.span, err)
+			}
+		}
+	}
 	return p, nil
 }
 
@@ -152,7 +163,7 @@ func (p *pass) walk() error {
 			return nil
 		default:
 		}
-		if err := p.execute(p.statements[p.at]); err != nil {
+		if err := p.step(); err != nil {
 			return diag.At(p.statements[p.at].Pos(), err)
 		}
 	}
@@ -188,6 +199,12 @@ func (p *pass) execute(statement sql.Statement) error {
 		return p.createView(s)
 	case *sql.AlterTable:
 		return p.alterTable(s)
+	case *sql.AlterView:
+		return p.alterView(s)
+	case *sql.ShowJobs:
+		return p.showJobs()
+	case *sql.StopJob:
+		return p.stopJob(s)
 	case *sql.Drop:
 		return p.drop(s)
 	case *sql.Show:

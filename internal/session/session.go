@@ -59,6 +59,9 @@ type Config struct {
 	Changelog bool
 	// Watch is told of each INSERT job as it starts, and what it returns is called at the job's end.
 	Watch func(*engine.Progress) (done func())
+	// JobFailed makes the session interactive: an unbounded INSERT then outlives its Run, until
+	// STOP JOB or StopJobs, and its failure is reported here, from another goroutine.
+	JobFailed func(id string, err error)
 
 	// Connectors are added to the built-in ones.
 	Connectors []connector.Connector
@@ -74,6 +77,7 @@ type Session struct {
 	scope  scope
 	// opened holds every catalog that the session has opened, to be closed with it.
 	opened []lake.Catalog
+	jobs   []*backgroundJob
 }
 
 // A scope is all that statements change in a session.
@@ -115,7 +119,7 @@ func New(config Config) (*Session, error) {
 		return nil, err
 	}
 	s.opened = append(s.opened, embedded)
-	s.scope.catalogs = map[string]*catalogEntry{defaultCatalog: {embedded, defaultDatabase}}
+	s.scope.catalogs = map[string]*catalogEntry{defaultCatalog: {Catalog: embedded, defaultDatabase: defaultDatabase}}
 	return s, nil
 }
 

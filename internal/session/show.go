@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -114,10 +113,62 @@ func matcher(filter *sql.ShowFilter) func(string) bool {
 }
 
 func (p *pass) describe(s *sql.Describe) error {
-	if s.Kind != sql.Table {
+	switch s.Kind {
+	case sql.Table:
+		return p.describeColumns(s.Name, nil)
+	case sql.Catalog:
+		return p.describeCatalog(s)
+	default:
 		return fmt.Errorf("DESCRIBE %s is not supported", s.Kind)
 	}
-	return p.describeColumns(s.Name, nil)
+}
+
+// catalogDefinition returns a catalog's comment, and its options with their secrets hidden.
+func (p *pass) catalogDefinition(name sql.Ident) (comment string, options map[string]string, err error) {
+	entry, err := p.catalogNamed(name.Name)
+	if err != nil {
+		return "", nil, diag.At(name.Span, err)
+	}
+	if entry.created == nil {
+		return "The embedded catalog", map[string]string{"type": icebergConnector, "default-database": defaultDatabase}, nil
+	}
+	options = map[string]string{}
+	for _, option := range entry.created.Options {
+		options[option.Key] = diag.HideSecret(option.Key, option.Value)
+	}
+	return entry.created.Comment, options, nil
+}
+
+func (p *pass) describeCatalog(s *sql.Describe) error {
+	comment, options, err := p.catalogDefinition(s.Name.Parts[0])
+	if err != nil {
+		return err
+	}
+	rows := [][]any{{"name", s.Name.Parts[0].Name}, {"type", options["type"]}, {"comment", comment}}
+	for _, key := range slices.Sorted(maps.Keys(options)) {
+		if s.Extended && key != "type" {
+			rows = append(rows, []any{"option:" + key, options[key]})
+		}
+	}
+	return p.printRows([]string{"info name", "info value"}, rows)
+}
+
+func (p *pass) showCreateCatalog(name sql.Ident) error {
+	comment, options, err := p.catalogDefinition(name)
+	if err != nil {
+		return err
+	}
+	if name.Name == defaultCatalog && p.catalogs[name.Name].created == nil {
+		return diag.Errorf(name.Span, "%s is built in, and no statement creates it", name.Name)
+	}
+	if comment != "" {
+		comment = "COMMENT " + sql.QuoteString(comment) + "\n"
+	}
+	var lines []string
+	for _, key := range slices.Sorted(maps.Keys(options)) {
+		lines = append(lines, "  "+sql.QuoteString(key)+" = "+sql.QuoteString(options[key]))
+	}
+	return p.printText(fmt.Sprintf("CREATE CATALOG %s\n%sWITH (\n%s\n)\n", types.QuoteName(name.Name), comment, strings.Join(lines, ",\n")))
 }
 
 func (p *pass) describeColumns(name sql.Name, filter *sql.ShowFilter) error {
@@ -125,10 +176,7 @@ func (p *pass) describeColumns(name sql.Name, filter *sql.ShowFilter) error {
 	if err != nil {
 		return err
 	}
-	t, ok := object.(*plan.Table)
-	if !ok {
-		t = &plan.Table{Columns: columnsOf(object.(*plan.View).Row)}
-	}
+	t := asTable(object)
 	headings := []string{"name", "type", "null", "key", "extras", "watermark"}
 	if slices.ContainsFunc(t.Columns, func(c plan.Column) bool { return c.Comment != "" }) {
 		headings = append(headings, "comment")
@@ -137,13 +185,17 @@ func (p *pass) describeColumns(name sql.Name, filter *sql.ShowFilter) error {
 	matches := matcher(filter)
 	for _, c := range t.Columns {
 		var key, watermark string
+		typeName := c.Type.Nullable().String()
+		if call, ok := c.Expr.(*sql.Call); ok && call.Name == "PROCTIME" {
+			typeName += " *PROCTIME*"
+		}
 		if slices.Contains(t.PrimaryKey, c.Name) {
 			key = "PRI(" + strings.Join(t.PrimaryKey, ", ") + ")"
 		}
 		if t.Watermark != nil && t.Watermark.Column == c.Name {
-			watermark = t.Watermark.Expr.Text()
+			watermark, typeName = t.Watermark.Expr.Text(), typeName+" *ROWTIME*"
 		}
-		row := []any{c.Name, c.Type.Nullable().String(), !c.Type.NotNull, orNil(key), orNil(diag.HideKeys(c.Extras())), orNil(watermark), orNil(c.Comment)}
+		row := []any{c.Name, typeName, !c.Type.NotNull, orNil(key), orNil(diag.HideKeys(c.Extras())), orNil(watermark), orNil(c.Comment)}
 		if matches(c.Name) {
 			rows = append(rows, row[:len(headings)])
 		}
@@ -167,11 +219,18 @@ func orNil(text string) any {
 
 func (p *pass) showCreate(s *sql.ShowCreate) error {
 	if s.Kind == sql.Catalog {
-		return errors.New("SHOW CREATE CATALOG is not supported")
+		return p.showCreateCatalog(s.Name.Parts[0])
 	}
 	object, err := p.planner().Object(s.Name)
 	if err != nil {
 		return err
+	}
+	kind := sql.Table
+	if _, isView := object.(*plan.View); isView {
+		kind = sql.View
+	}
+	if kind != s.Kind {
+		return diag.Errorf(s.Name.Span, "%s is a %s", s.Name, strings.ToLower(string(kind))).Hintf("use SHOW CREATE %s", kind)
 	}
 	return p.printText(diag.HideSecrets(object.DDL()))
 }

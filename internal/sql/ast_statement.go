@@ -4,7 +4,7 @@ import "github.com/frazil-dev/frazil/types"
 
 // A Statement is a Query, or a *Set, *Reset, *CreateTable, *CreateView,
 // *CreateCatalog, *CreateDatabase, *Drop, *AlterTable, *Use, *Show, *ShowCreate,
-// *Describe, *Explain, *Insert or *StatementSet.
+// *Describe, *Explain, *AlterView, *ShowJobs, *StopJob, *Insert or *StatementSet.
 type Statement interface {
 	Node
 	statement()
