@@ -88,7 +88,7 @@ func (p *pass) step() error {
 	}
 	id := pipeline.Protocol.Pipeline
 	if earlier := p.jobNamed(id); earlier != nil && earlier.running() {
-		return diag.Newf("job %s is already running these tables' INSERT", id).
+		return diag.Newf("job %s is already running an INSERT between these tables", id).
 			Hintf("STOP JOB %s first, or SET another 'pipeline.name' to run both", sql.QuoteString(id))
 	}
 	if !pipeline.compiler.Mode.Unbounded || p.settings.waitForInsert {
@@ -137,7 +137,7 @@ func (p *pass) startJob(statement sql.Statement, j *backgroundJob) error {
 	if !j.running() {
 		return nil
 	}
-	_, err = fmt.Fprintf(p.config.Stdout, "The job runs in the background. SHOW JOBS; lists it, and STOP JOB %s; commits and stops it.\n",
+	_, err = fmt.Fprintf(p.config.Stdout, "The job runs in the background; see SHOW JOBS. To commit and stop it:\n  STOP JOB %s;\n",
 		sql.QuoteString(j.id))
 	return err
 }

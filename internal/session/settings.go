@@ -91,8 +91,10 @@ func parseSettings(values map[string]string) (settings, error) {
 		s.zone = named
 	}
 	for _, key := range storage.PropertyKeys() {
-		if text, ok := set.Lookup(key); ok {
-			s.storage[key] = text
+		for _, spelling := range flinkSpellings(key) {
+			if text, ok := set.Lookup(spelling); ok {
+				s.storage[key] = text
+			}
 		}
 	}
 	refuseUnsupported(set)
@@ -100,6 +102,17 @@ func parseSettings(values map[string]string) (settings, error) {
 		return s, set.Err()
 	}
 	return s, checkSpelling(set, values)
+}
+
+// flinkSpellings returns the names under which Flink's S3 file system takes one of Hadoop's keys,
+// with the key itself last.
+func flinkSpellings(key string) (spellings []string) {
+	if name, ok := strings.CutPrefix(key, "fs.s3a."); ok {
+		for _, prefix := range []string{"s3.", "s3a.", "fs.s3a."} {
+			spellings = append(spellings, prefix+strings.ReplaceAll(name, ".", "-"), prefix+name)
+		}
+	}
+	return append(spellings, key)
 }
 
 // refuseUnsupported refuses the settings that change results in Flink, in ways that we do not follow.

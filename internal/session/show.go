@@ -36,7 +36,10 @@ func (p *pass) printRows(columns []string, rows [][]any) error {
 			case bool:
 				cells[i] = expr.Bool(diag.Span{}, cell)
 			default:
-				cells[i] = expr.Null(diag.Span{}, values.Row.Fields[i].Type)
+				// As in Flink's client, a person sees a blank for what does not apply.
+				if cells[i] = expr.String(diag.Span{}, ""); !p.config.PlainText {
+					cells[i] = expr.Null(diag.Span{}, values.Row.Fields[i].Type)
+				}
 			}
 		}
 		values.Rows = append(values.Rows, cells)

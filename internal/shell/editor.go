@@ -37,6 +37,7 @@ var editorKeys = map[string]string{
 	`\M-[A`: "up-line-or-history", `\M-OA`: "up-line-or-history",
 	`\M-[B`: "down-line-or-history", `\M-OB`: "down-line-or-history",
 	`\C-i`: "complete-or-indent",
+	`\C-c`: "discard",
 	`\C-m`: "accept-line", `\C-j`: "accept-line",
 }
 
@@ -72,8 +73,17 @@ func newEditor(ctx context.Context, sh *shell) (_ *editor, err error) {
 		offered.PREFIX = typed
 		return offered
 	}
-	e.Keymap.Register(map[string]func(){"complete-or-indent": func() { e.completeOrIndent(complete) }})
+	e.Keymap.Register(map[string]func(){
+		"complete-or-indent": func() { e.completeOrIndent(complete) },
+		"discard":            e.discard,
+	})
 	return e, err
+}
+
+// discard ends the read with nothing. The library's own abort would also swallow the next key.
+func (e *editor) discard() {
+	e.Display.AcceptLine()
+	e.History.Accept(false, false, readline.ErrInterrupt)
 }
 
 func (e *editor) completeOrIndent(complete func([]rune, int) (string, []string)) {

@@ -26,16 +26,16 @@ import (
 
 const (
 	prompt   = "frazil> "
-	greeting = "Frazil's SQL shell. End a statement with a semicolon. HELP lists the keys and commands.\n"
-	help     = `Statements    SELECT, INSERT, CREATE, ALTER, DROP, USE, SHOW, DESCRIBE, EXPLAIN, SET, RESET
+	greeting = "End a statement with a semicolon. HELP lists the keys and commands.\n"
+	help     = `Statements    SELECT INSERT CREATE ALTER DROP USE SHOW DESCRIBE EXPLAIN SET RESET
 SHOW JOBS;    List the streaming INSERTs, which run in the background
 STOP JOB 'x'; Commit and stop one
 CLEAR         Clear the screen
 QUIT, EXIT    Commit and stop the jobs, and leave (also Ctrl-D)
 
-Enter         Run the statement if it ends with a semicolon, or else start a new line
+Enter         Run the statement, or start a new line if it has no semicolon
 Tab           Complete a keyword, table, column or function
-Up, Down      Move between lines, and then through the history; Ctrl-R searches it
+Up, Down      Move between lines, then through the history; Ctrl-R searches it
 Ctrl-C        Clear the statement, or stop the one that is running
 `
 	clearScreen = "\x1b[H\x1b[2J"
