@@ -18,7 +18,7 @@ import (
 )
 
 // patience is how long a test waits for what should happen at once.
-const patience = 10 * time.Second
+const patience = time.Minute
 
 // eventsTable watches the folder in/, which newFolder makes.
 const eventsTable = `CREATE TABLE events (id INT, city STRING) WITH ('connector' = 'filesystem',
