@@ -192,6 +192,7 @@ func TestExactlyOnceAfterAFailureAtEachWrite(t *testing.T) {
 		{name: "crash in S3", after: true, lasting: true, s3: true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
 			for n, more := 0, true; more; n++ {
 				j := newJob(t, "csv")
 				j.tags, j.options["sink.partition-commit.policy.kind"] = 2, "success-file"
@@ -245,6 +246,19 @@ func TestJobsShareAFolder(t *testing.T) {
 	}
 	first.must(group.Wait())
 	first.expect(want)
+}
+
+func TestStaleViewCannotCommit(t *testing.T) {
+	j := newJob(t, "csv")
+	stale, err := newLedger(j.env(j.store), j.options["path"]).Load(t.Context(), "p")
+	j.must(err)
+	j.must(j.run("p", 12, 4))
+	// The page that it would write has been deleted by now.
+	if stale.Commit(t.Context(), connector.Mark{Pipeline: "p", ID: "stale"}, nil, connector.Counts{}) == nil {
+		t.Error("the commit passed for done")
+	}
+	j.must(j.run("p", 12, 4))
+	j.expect(rowsUpTo(12, 3))
 }
 
 type openCounter struct {
