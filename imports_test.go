@@ -15,7 +15,7 @@ const module = "github.com/frazil-dev/frazil/"
 
 // layers lists the packages from the bottom up, each with those under its folder.
 var layers = []string{
-	"types vec internal/diag internal/option internal/storage internal/memory internal/value",
+	"types vec internal/diag internal/option internal/storage internal/memory internal/value internal/javatls",
 	"internal/sql internal/fn internal/javatime internal/javaregex internal/jsonpath internal/key internal/state internal/parquet internal/format",
 	"internal/expr internal/aggregate internal/lake",
 	"connector internal/op",

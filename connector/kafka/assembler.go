@@ -32,15 +32,19 @@ func (l *layout) newAssembler() *assembler {
 
 func (a *assembler) needsDetails() bool { return a.key != nil || len(a.metadata) > 0 }
 
-// assemble fills in the chunk's rows and faults.
-func (a *assembler) assemble(r *records, chunk *connector.Chunk) {
-	a.valueDecoder.Decode(r.values, a.values)
+// assemble fills in the chunk's rows and faults. An error is no record's fault, and ends the job.
+func (a *assembler) assemble(r *records, chunk *connector.Chunk) error {
+	if a.valueDecoder.Decode(r.values, a.values); a.values.Fatal != nil {
+		return a.values.Fatal
+	}
 	chunk.Rows, chunk.Bad, chunk.Ignored = a.values.Rows, a.values.Bad, a.values.Ignored
 	if !a.needsDetails() {
-		return
+		return nil
 	}
 	if a.key != nil {
-		a.keyDecoder.Decode(r.keys, a.keys)
+		if a.keyDecoder.Decode(r.keys, a.keys); a.keys.Fatal != nil {
+			return a.keys.Fatal
+		}
 		// A format counts an empty record as skipped, but one with no key is kept when strict.
 		skipped := a.keys.Ignored
 		for i := 0; a.strict && skipped > 0 && i < len(r.keys); i++ {
@@ -69,6 +73,7 @@ func (a *assembler) assemble(r *records, chunk *connector.Chunk) {
 		column.fill(a.out.Columns[len(a.row.Fields)-len(a.metadata)+i], r, origins)
 	}
 	chunk.Rows, chunk.Bad = &a.out, a.bad
+	return nil
 }
 
 func oneRowEach(rows *vec.Batch, r *records) bool {

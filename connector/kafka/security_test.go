@@ -48,7 +48,8 @@ func issue(issuer *credential, ip string) *credential {
 func (c *credential) serve(clients *credential) kfake.Opt {
 	config := &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{c.cert.Raw}, PrivateKey: c.key}}}
 	if clients != nil {
-		config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, certPool([]*x509.Certificate{clients.cert})
+		config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool()
+		config.ClientCAs.AddCert(clients.cert)
 	}
 	return kfake.TLS(config)
 }

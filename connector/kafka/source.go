@@ -165,6 +165,8 @@ func (r *reader) Decode() (*connector.Chunk, error) {
 		return nil, fmt.Errorf("%s: %w", describeSplit(p.split), err)
 	}
 	r.chunk = connector.Chunk{Split: p.split, StreamID: p.streamID, Next: next, Last: r.run.last, Endless: true, Records: &r.records}
-	r.rows.assemble(&r.records, &r.chunk)
+	if err := r.rows.assemble(&r.records, &r.chunk); err != nil {
+		return nil, fmt.Errorf("%s: %w", describeSplit(p.split), err)
+	}
 	return &r.chunk, nil
 }

@@ -59,6 +59,9 @@ type Decoded struct {
 	Bad []vec.RowError
 	// Ignored counts the records skipped and the fields made NULL under ignore-parse-errors.
 	Ignored int
+	// Fatal is a failure that is no record's fault, such as a schema registry that is down. The
+	// rest of the outcome is then incomplete, and the job must stop.
+	Fatal error
 }
 
 // NewDecoded returns an empty outcome for a decoder that produces the ROW type read.
@@ -67,7 +70,7 @@ func NewDecoded(read types.Type) *Decoded { return &Decoded{Rows: vec.NewBatch(r
 // Reset empties d and keeps its buffers.
 func (d *Decoded) Reset() {
 	d.Rows.Reset()
-	d.Bad, d.Ignored = d.Bad[:0], 0
+	d.Bad, d.Ignored, d.Fatal = d.Bad[:0], 0, nil
 }
 
 // An Encoder turns rows into records. One goroutine uses it.
