@@ -21,9 +21,11 @@ import (
 	"github.com/frazil-dev/frazil/connector/print"
 	"github.com/frazil-dev/frazil/internal/engine"
 	"github.com/frazil-dev/frazil/internal/format"
+	"github.com/frazil-dev/frazil/internal/format/avro"
 	"github.com/frazil-dev/frazil/internal/format/csv"
 	"github.com/frazil-dev/frazil/internal/format/json"
 	"github.com/frazil-dev/frazil/internal/format/parquet"
+	"github.com/frazil-dev/frazil/internal/format/protobuf"
 	"github.com/frazil-dev/frazil/internal/format/raw"
 	"github.com/frazil-dev/frazil/internal/lake"
 	"github.com/frazil-dev/frazil/internal/lake/catalog"
@@ -35,7 +37,7 @@ import (
 // The connectors and formats that every session has, beside Iceberg.
 var (
 	connectors = []connector.Connector{blackhole.Connector, datagen.Connector, filesystem.Connector, kafka.Connector, print.Connector}
-	formats    = []format.Format{csv.Format, json.Format, parquet.Format, raw.Format}
+	formats    = []format.Format{avro.Format, avro.ConfluentFormat, csv.Format, json.Format, parquet.Format, protobuf.Format, raw.Format}
 )
 
 const (
