@@ -74,9 +74,11 @@ class Kafka:
         if producer.flush(60) or any(errors):
             raise RuntimeError(f"records for {topic} were not delivered: {set(errors)}")
 
-    def end_offsets(self, topic: str, partitions: int | None = None) -> dict[int, int]:
+    def end_offsets(self, topic: str) -> dict[int, int]:
         """Returns the end offset of each of the topic's partitions."""
-        numbers = range(partitions or self._partitions(topic))
+        numbers = range(self._partitions(topic))
+        if not numbers:
+            return {}
         latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
         replies = self.admin.list_offsets({TopicPartition(topic, p): latest for p in numbers})
         return {p.partition: reply.result().offset for p, reply in replies.items()}
@@ -91,10 +93,9 @@ class Kafka:
 
     def _leads(self, topic: str, partitions: int) -> bool:
         try:
-            self.end_offsets(topic, partitions)
+            return len(self.end_offsets(topic)) == partitions
         except KafkaException:
             return False
-        return True
 
 
 @contextmanager

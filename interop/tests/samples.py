@@ -24,7 +24,7 @@ SCALARS = {
     # Longer than the 16 characters to which bounds are cut.
     "body": ("STRING", lambda n: f'{n + 6:02} "größe" 東京 \\ 😀😀😀😀😀😀\n and more'),
     "fixed": ("BINARY(4)", lambda n: bytes([(n + 6) * 23, 0, 255, 1])),
-    "blob": ("BYTES", lambda n: bytes([(n + 6) * 23]) + b"\xff" * 20),
+    "payload": ("BYTES", lambda n: bytes([(n + 6) * 23]) + b"\xff" * 20),
     "dt": ("DATE", lambda n: date(1970, 1, 1) + timedelta(days=n * 200)),
     "ts3": ("TIMESTAMP(3)", lambda n: _instant(n) + timedelta(milliseconds=n)),
     "ts6": ("TIMESTAMP(6)", lambda n: _instant(n) + timedelta(microseconds=n)),

@@ -15,7 +15,7 @@ TRANSFORMS = [
     *(f"bucket(4, {name})" for name in SCALARS if name not in ("flag", "single", "dbl")),
     *(f"truncate(1000, {name})" for name in ("small", "num", "big", "dec9", "dec38")),
     "truncate(2, label)",
-    "truncate(3, blob)",
+    "truncate(3, payload)",
     *(f"{unit}({name})" for unit in ("year", "month", "day") for name in ("dt", "ts3", "ltz")),
     "hour(ts6)",
     "hour(ltz)",
