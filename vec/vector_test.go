@@ -47,7 +47,7 @@ func spell(v *Vector, from, to int) (rows []string) {
 		case v.IsNull(row):
 			text, end = "NULL", first
 		case v.width > 0:
-			text = fmt.Sprint(v.Data[row*v.width:][:v.width])
+			text = fmt.Sprintf("%x", v.Data[row*v.width:][:v.width])
 		case v.Type.IsString():
 			text = string(v.Bytes(row))
 		case v.Type.IsCollection():

@@ -131,7 +131,7 @@ func (a *aggregator) update(accumulator aggregate.Accumulator, call AggregateCal
 	}
 	a.someSlots, a.someRows = a.someSlots[:0], a.someRows[:0]
 	for i, row := range a.rows {
-		if !(skipNulls && values.IsNull(int(row))) && (call.Filter < 0 || isTrue(b.Columns[call.Filter], row)) {
+		if (!skipNulls || !values.IsNull(int(row))) && (call.Filter < 0 || isTrue(b.Columns[call.Filter], row)) {
 			a.someSlots, a.someRows = append(a.someSlots, a.slots[i]), append(a.someRows, row)
 		}
 	}
