@@ -22,7 +22,9 @@ import (
 )
 
 const (
-	ledgerFolder, stagingFolder = ".frazil/ledger", ".frazil/staging"
+	// Every name below these starts with a dot too, since Flink takes any other that is at the
+	// right depth for a partition.
+	ledgerFolder, stagingFolder = ".frazil/.ledger", ".frazil/.staging"
 	// keptBatchCommits is how many commits of batch jobs a page remembers.
 	keptBatchCommits = 256
 	// abandonedAfter is the age at which the hidden files of a batch job are taken for a dead one's.
@@ -78,11 +80,11 @@ func newLedger(env connector.Env, path string) *ledger {
 
 func (l *ledger) locate(name string) string { return storage.Join(l.path, name) }
 
-func pageName(number int64) string { return fmt.Sprintf("%s/%020d", ledgerFolder, number) }
+func pageName(number int64) string { return fmt.Sprintf("%s/.%020d", ledgerFolder, number) }
 
 // staging is the pipeline's folder of hidden files. All batch jobs share one.
 func (l *ledger) staging() string {
-	return fmt.Sprintf("%s/%.8x", stagingFolder, sha256.Sum256([]byte(l.pipeline)))
+	return fmt.Sprintf("%s/.%.8x", stagingFolder, sha256.Sum256([]byte(l.pipeline)))
 }
 
 func (l *ledger) stagedName(name string) string { return l.staging() + "/." + name + ".inprogress" }
@@ -130,7 +132,7 @@ func (l *ledger) remove(ctx context.Context, names []string) {
 func (l *ledger) numbers(ctx context.Context) (numbers []int64, err error) {
 	entries, err := l.store.List(ctx, l.locate(ledgerFolder))
 	for _, entry := range entries {
-		if number, err := strconv.ParseInt(path.Base(entry.Location), 10, 64); err == nil {
+		if number, err := strconv.ParseInt(strings.TrimPrefix(path.Base(entry.Location), "."), 10, 64); err == nil {
 			numbers = append(numbers, number)
 		}
 	}

@@ -248,6 +248,15 @@ func TestJobsShareAFolder(t *testing.T) {
 	first.expect(want)
 }
 
+func TestEveryInternalNameIsHidden(t *testing.T) {
+	l := &ledger{pipeline: "p"}
+	for name := range strings.SplitSeq(pageName(1)+"/"+l.stagedName("part"), "/") {
+		if !strings.HasPrefix(name, ".") {
+			t.Errorf("Flink would take %s for a partition", name)
+		}
+	}
+}
+
 func TestStaleViewCannotCommit(t *testing.T) {
 	j := newJob(t, "csv")
 	stale, err := newLedger(j.env(j.store), j.options["path"]).Load(t.Context(), "p")
