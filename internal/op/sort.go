@@ -27,6 +27,9 @@ type sorter struct {
 	top   int64
 	// rows holds the input's columns, and then each row's encoded key.
 	rows *vec.Batch
+	// cutoff is the key of the last of the top rows so far, once there have been that many.
+	cutoff []byte
+	kept   []int32
 }
 
 // NewSort returns an operator that emits its whole input, of the ROW type row, in order. Only the
@@ -40,18 +43,26 @@ func (s *sorter) keys() *vec.Vector { return s.rows.Columns[len(s.rows.Columns)-
 
 func (s *sorter) Push(b *vec.Batch, _ Emitter) error {
 	keys := s.keys()
-	for _, row := range b.Rows() {
+	rows := keep(&s.kept, b.Rows(), func(row int32) bool {
+		start := len(keys.Data)
 		for _, by := range s.order {
 			keys.Data = key.Append(keys.Data, b.Columns[by.Column], int(row), by.Order)
 		}
+		if s.cutoff != nil && bytes.Compare(keys.Data[start:], s.cutoff) >= 0 {
+			keys.Data = keys.Data[:start]
+			return false
+		}
 		keys.EndBytes()
-	}
+		return true
+	})
 	for i, column := range b.Columns {
-		s.rows.Columns[i].AppendRows(column, b.Rows())
+		s.rows.Columns[i].AppendRows(column, rows)
 	}
-	s.rows.Len += b.Count()
+	s.rows.Len += len(rows)
 	if int64(s.rows.Len-outputRows)/2 > s.top {
-		s.rows = s.take(s.sorted())
+		if s.rows = s.take(s.sorted()); s.rows.Len > 0 {
+			s.cutoff = bytes.Clone(s.keys().Bytes(s.rows.Len - 1))
+		}
 	}
 	if s.rows.Size() > maxSortBytes {
 		return errSortTooLarge
