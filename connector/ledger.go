@@ -61,8 +61,9 @@ type Mark struct {
 	// Watermark is in milliseconds since 1970, or nil if there is none yet.
 	Watermark  *int64     `json:"watermark,omitempty"`
 	Definition Definition `json:"definition"`
-	// Rejects is the location of the table that keeps the rejected records.
-	Rejects string `json:"rejects,omitempty"`
+	// Rejects are the locations of the tables that keep the rejected records: one for each home or
+	// checkpoint folder with which the pipeline has run.
+	Rejects []string `json:"rejects,omitempty"`
 }
 
 // A Definition is the part of a pipeline's script that decides which records reach a sink.

@@ -100,9 +100,7 @@ func marksExcept(t *lake.Table, pipeline string) (marks []connector.Mark) {
 // RejectsLocations returns where the pipelines that write to a table keep its rejected records.
 func RejectsLocations(t *lake.Table) (locations []string) {
 	for _, mark := range marksExcept(t, "") {
-		if mark.Rejects != "" {
-			locations = append(locations, mark.Rejects)
-		}
+		locations = append(locations, mark.Rejects...)
 	}
 	return locations
 }

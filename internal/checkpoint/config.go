@@ -42,10 +42,10 @@ type Sink struct {
 	// Ledger is nil for a sink that has no commit.
 	Ledger     connector.Ledger
 	Definition connector.Definition
-	// RejectsOf names the sink whose rejected records this one keeps. It comes before that sink,
-	// so whatever that sink's mark covers is here too, and its own mark need not move when idle.
+	// RejectsOf names the sink whose rejected records this one keeps. It comes just before that
+	// sink, so whatever that sink's mark covers is here too, and its own mark need not move when idle.
 	RejectsOf string
-	// Rejects is the value for Mark.Rejects.
+	// Rejects, unless empty, is added to Mark.Rejects.
 	Rejects string
 }
 

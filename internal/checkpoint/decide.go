@@ -26,17 +26,7 @@ type standing struct {
 // decide says where each sink stands, from the newest manifest (or nil) and the sinks' states. With
 // replay set, no unfinished commit is to be finished. It does no I/O.
 func decide(config Config, manifest *Manifest, states []connector.State, replay bool) ([]standing, error) {
-	for i, sink := range config.Sinks {
-		// A table of rejects may be deleted at will, but then its pending records are gone too.
-		entry := manifest.entry(sink.Name)
-		replay = replay || sink.RejectsOf != "" && entry != nil && entry.Commit && entry.Target != states[i].Target
-	}
-	if manifest != nil {
-		// An edit may have taken away the sink that was to keep the bad records of another's commit.
-		replay = replay || slices.ContainsFunc(manifest.Sinks, func(entry Entry) bool {
-			return entry.Commit && !slices.ContainsFunc(config.Sinks, func(sink Sink) bool { return sink.Name == entry.Sink })
-		})
-	}
+	replay = replay || !canFinish(config, manifest, states)
 	standings := make([]standing, len(config.Sinks))
 	for i, sink := range config.Sinks {
 		var err error
@@ -50,6 +40,23 @@ func decide(config Config, manifest *Manifest, states []connector.State, replay 
 		}
 	}
 	return standings, nil
+}
+
+// canFinish reports whether all of a manifest's commits can still be made. To make only some could
+// part a sink's rows from its bad records. manifest may be nil.
+func canFinish(config Config, manifest *Manifest, states []connector.State) bool {
+	return manifest == nil || !slices.ContainsFunc(manifest.Sinks, func(entry Entry) bool {
+		i := slices.IndexFunc(config.Sinks, func(sink Sink) bool { return sink.Name == entry.Sink })
+		switch {
+		case !entry.Commit:
+			return false
+		case i < 0 || entry.Target != states[i].Target:
+			return true // An edit has taken the sink away, or a table of rejects has been deleted.
+		default:
+			id := markID(states[i].Mark)
+			return id != entry.Preceding && id != entry.Mark.ID // A process with other checkpoints has gone on.
+		}
+	})
 }
 
 func decideSink(config Config, sink Sink, entry *Entry, state connector.State, replay bool) (standing, error) {

@@ -114,6 +114,13 @@ func (p *Pipeline) Checkpoint(ctx context.Context, capture Capture) error {
 		if !entry.Commit {
 			return nil
 		}
+		if p.sinks[i].RejectsOf != "" {
+			// A process with another home shares only the next sink with this one. If it has taken
+			// over, these bad records are its to keep.
+			if err := p.try(ctx, i+1, &manifest.Sinks[i+1], false, func(connector.View) error { return nil }); err != nil {
+				return err
+			}
+		}
 		return p.commit(ctx, i, entry)
 	})
 }
@@ -154,9 +161,20 @@ func (p *Pipeline) commit(ctx context.Context, i int, entry *Entry) error {
 	})
 }
 
-// change moves sink i from the entry's preceding mark to its own. Every attempt reloads the sink
-// first, because an earlier one, ours or a dead process's, may have landed since.
+// change moves sink i from the entry's preceding mark to its own.
 func (p *Pipeline) change(ctx context.Context, i int, entry *Entry, repairsRollback bool, attempt func(connector.View) error) error {
+	if err := p.try(ctx, i, entry, repairsRollback, attempt); err != nil {
+		return err
+	}
+	if p.sinks[i].idle = 0; p.config.Pipeline != "" {
+		p.sinks[i].stored = &entry.Mark
+	}
+	return nil
+}
+
+// try makes attempts while sink i has the entry's preceding mark. Each reloads the sink first,
+// because an earlier one, ours or a dead process's, may have landed since.
+func (p *Pipeline) try(ctx context.Context, i int, entry *Entry, repairsRollback bool, attempt func(connector.View) error) error {
 	sink := &p.sinks[i]
 	err := p.retry(ctx, func() error {
 		view, err := sink.Ledger.Load(ctx, p.config.Pipeline)
@@ -177,9 +195,6 @@ func (p *Pipeline) change(ctx context.Context, i int, entry *Entry, repairsRollb
 	})
 	if err != nil {
 		return fmt.Errorf("commit checkpoint %d to %s: %w", entry.Mark.Number, sink.Name, err)
-	}
-	if sink.idle = 0; p.config.Pipeline != "" {
-		sink.stored = &entry.Mark
 	}
 	return nil
 }

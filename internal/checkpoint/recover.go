@@ -161,11 +161,14 @@ func (p *Pipeline) resolveStart(ctx context.Context, standings []standing, sourc
 	started := Positions{}
 	for i := range p.sinks {
 		sink := &p.sinks[i]
-		sink.held = connector.Mark{Pipeline: p.config.Pipeline, Definition: sink.Definition, Rejects: sink.Rejects}
+		sink.held = connector.Mark{Pipeline: p.config.Pipeline, Definition: sink.Definition}
 		var old connector.Mark
 		if standings[i].held != nil {
 			old = *standings[i].held
 			sink.held.Watermark, sink.held.Definition.Name = old.Watermark, old.Definition.Name
+		}
+		if sink.held.Rejects = old.Rejects; sink.Rejects != "" && !slices.Contains(old.Rejects, sink.Rejects) {
+			sink.held.Rejects = append(slices.Clip(old.Rejects), sink.Rejects)
 		}
 		sink.held.Positions = followRenames(old.Positions, old.Definition, sink.Definition)
 		sink.held.Origin = followRenames(old.Origin, old.Definition, sink.Definition)

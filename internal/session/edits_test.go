@@ -286,3 +286,32 @@ func TestAStopDoesNotWaitForACatalogThatHangs(t *testing.T) {
 	<-asked
 	w.check(p.finish())
 }
+
+func TestTwoHomesKeepABadRecordOnce(t *testing.T) {
+	for name, lose := range map[string]func(w *world, overtake func()){
+		"a zombie": func(w *world, overtake func()) {
+			p := w.start(w.unbounded(copyAll))
+			p.awaitRead(1)
+			overtake()
+			w.wantError(p.finish(), "another process")
+		},
+		"an interrupted commit": func(w *world, overtake func()) {
+			crash, _ := crashAt(func(location string) bool { return strings.HasSuffix(location, ".avro") }, false)
+			w.wantError(w.try(w.bounded(copyAll), crash), errCrashed.Error())
+			overtake()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			other := *w
+			other.home += "-other"
+			w.sendTo(0, "bad")
+			lose(w, func() { other.run(w.bounded(copyAll)) })
+			w.sendTo(0, "worse")
+			w.run(w.bounded(copyAll))
+			for _, home := range []*world{w, &other} {
+				w.wantLines(home.query(w.bounded("SELECT COUNT(*) AS n FROM `sink$rejects`")), `{"n":2}`)
+			}
+		})
+	}
+}
