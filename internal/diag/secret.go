@@ -2,7 +2,7 @@ package diag
 
 import "regexp"
 
-const secretWords = `(?:password|secret|token|credential|jaas|keystore\.key|user-info|authorization|api-key)`
+const secretWords = `(?:password|secret|token|credential|jaas|keystore\.key|user[-.]info|authorization|api-key)`
 
 var (
 	secretKey = regexp.MustCompile(`(?i)` + secretWords)
@@ -17,13 +17,13 @@ func HideSecret(key, value string) string {
 	if secretKey.MatchString(key) {
 		return "******"
 	}
-	return value
+	return hideURLPasswords(value)
 }
 
 // HideSecrets returns SQL with a star for each byte of a masking key, and of an option's value
 // that may be a secret.
 func HideSecrets(sql string) string {
-	text := []byte(HideKeys(sql))
+	text := []byte(hideURLPasswords(HideKeys(sql)))
 	for _, match := range append(secretOption.FindAllSubmatchIndex(text, -1), secretSetting.FindAllSubmatchIndex(text, -1)...) {
 		if match[2] < match[3] && text[match[2]] == '\'' && text[match[2]-1] != '\'' {
 			match[2]++
