@@ -154,8 +154,8 @@ func TestWritingRegistersOnce(t *testing.T) {
 	rowtest.Want(t, err, "'subject' is required")
 	e := rowtest.Must(confluentEncoders(rowtest.Options("url", url, "subject", "a/b", "schema", schema), table))()
 	rows := rowtest.Decode(t, rowtest.Must(decoders(rowtest.Options(), table))(), table.Read, wire(1, "Y"), wire(0), wire(1, "Q")).Rows
-	rowtest.Want(t, rowtest.Must(e.Append(nil, rows, 0)), fmt.Sprint(framed(9, 3, 0, 1)))
-	rowtest.Want(t, rowtest.Must(e.Append(nil, rows, 1)), fmt.Sprint(framed(9, 3, 1)))
+	rowtest.Want(t, string(rowtest.Must(e.Append(nil, rows, 0))), string(framed(9, 3, 0, 1)))
+	rowtest.Want(t, string(rowtest.Must(e.Append(nil, rows, 1))), string(framed(9, 3, 1)))
 	_, err = e.Append(nil, rows, 2)
 	rowtest.Want(t, err, "field `a`: the enum has no such symbol")
 	rowtest.Want(t, fmt.Sprint(registry.requests.Load(), " ", registry.registered.Load()), "1 /subjects/a%2Fb/versions "+schema)

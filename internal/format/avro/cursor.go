@@ -122,6 +122,11 @@ func (c *cursor) take(n int) []byte {
 
 // bytes returns a string or bytes value.
 func (c *cursor) bytes() []byte {
+	// A length below 64 is one even byte.
+	if rest := c.data[c.at:]; len(rest) > 0 && rest[0]&0x81 == 0 && int(rest[0]>>1) < len(rest) {
+		c.at += 1 + int(rest[0]>>1)
+		return rest[1 : 1+rest[0]>>1]
+	}
 	n := c.long()
 	if uint64(n) > uint64(len(c.data)-c.at) {
 		c.fail(errLength)

@@ -144,24 +144,42 @@ type fieldStep struct {
 	run    step
 	column int
 	path   rowwise.Path
+	// Most fields are a union of null and one type. If the next byte is usual, which is that
+	// branch's index, direct reads the rest and saves a call. Otherwise usual is -1.
+	usual  int
+	direct step
+}
+
+// newFieldStep returns the step that compile makes of a field's type.
+func newFieldStep(w *node, column int, path rowwise.Path, compile func(*node) step) fieldStep {
+	s := fieldStep{column: column, path: path, usual: -1}
+	if w.Type != "union" {
+		s.run = compile(w)
+		return s
+	}
+	branches := make([]step, len(w.branches))
+	for i, branch := range w.branches {
+		if branches[i] = compile(branch); i < 2 && branch.Type != "null" {
+			s.usual, s.direct = 2*i, branches[i]
+		}
+	}
+	s.run = readUnion(branches)
+	return s
 }
 
 func (r *resolver) record(w, reader *node, t types.Type, path rowwise.Path) step {
 	steps := make([]fieldStep, len(w.fields))
 	for column, wanted := range t.Fields {
-		s := fieldStep{column: column, path: path.Field(wanted.Name)}
-		declared := reader.field(wanted.Name)
+		declared, path := reader.field(wanted.Name), path.Field(wanted.Name)
 		if i := r.source(w, wanted.Name, declared); i >= 0 && steps[i].run == nil {
-			s.run = r.value(w.fields[i].node, declared.node, wanted.Type, s.path)
-			steps[i] = s
+			steps[i] = newFieldStep(w.fields[i].node, column, path, func(w *node) step { return r.value(w, declared.node, wanted.Type, path) })
 		} else {
-			s.run = r.absent(declared, wanted.Type, s.path)
-			steps = append(steps, s)
+			steps = append(steps, fieldStep{run: r.absent(declared, wanted.Type, path), column: column, path: path, usual: -1})
 		}
 	}
 	for i, f := range w.fields {
 		if steps[i].run == nil && !f.node.empty {
-			steps[i] = fieldStep{r.skip(f.node), -1, path.Field(f.Name)}
+			steps[i] = newFieldStep(f.node, -1, path.Field(f.Name), r.skip)
 		}
 	}
 	steps = slices.DeleteFunc(steps, func(s fieldStep) bool { return s.run == nil })
@@ -172,7 +190,12 @@ func (r *resolver) record(w, reader *node, t types.Type, path rowwise.Path) step
 			if s.column >= 0 {
 				column = v.Children[s.column]
 			}
-			if s.run(c, column); c.failedIn(s.path) {
+			run := s.run
+			if c.at < len(c.data) && int(c.data[c.at]) == s.usual {
+				run = s.direct
+				c.at++
+			}
+			if run(c, column); c.failedIn(s.path) {
 				return
 			}
 		}

@@ -32,7 +32,9 @@ type oneof struct{ current *field }
 type field struct {
 	// seen is set once the open row has a value.
 	seen bool
-	wire protowire.Type
+	// plain is set for a scalar that is read, and whose first value needs only to be appended.
+	plain bool
+	wire  protowire.Type
 	// repeated is set for lists and maps, whose values go to the column's children.
 	repeated, isMap bool
 	// column is the field's vector, and values the one that gets each value. Both are nil unless it is read.
@@ -83,6 +85,7 @@ func (s settings) bindMessage(md protoreflect.MessageDescriptor, row types.Type,
 			}
 			f.oneof = oneofs[group.Index()]
 		}
+		f.plain = (f.number != nil || f.bytes != nil) && !f.repeated && !exclusive && f.keeps == nil
 		m.index(fd.Number(), f)
 	}
 	return m

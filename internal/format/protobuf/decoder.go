@@ -130,6 +130,15 @@ func (d *decoder) merge(m *message, data []byte) error {
 		}
 		var err error
 		switch {
+		case wire == f.wire && f.plain && !f.seen:
+			if f.seen = true; f.number != nil {
+				err = f.number(f.values, raw)
+			} else {
+				err = f.bytes(f.values, content)
+			}
+			if err != nil {
+				return f.path.Wrap(err)
+			}
 		case wire == f.wire:
 			err = d.set(f, raw, content)
 		case wire == protowire.BytesType && f.repeated && f.number != nil:

@@ -82,10 +82,10 @@ func fill(r *rand.Rand, m protoreflect.Message) protoreflect.Value {
 
 func randomValue(r *rand.Rand, fd protoreflect.FieldDescriptor) protoreflect.Value {
 	n := int64(r.Uint64()) >> r.IntN(64) * int64(r.IntN(2))
-	switch name := fd.Kind().String(); {
-	case name == "message":
+	switch name := fd.Kind().String(); name {
+	case "message":
 		return fill(r, dynamicpb.NewMessage(fd.Message()))
-	case name == "enum":
+	case "enum":
 		return protoreflect.ValueOfEnum(fd.Enum().Values().Get(r.IntN(3)).Number())
 	default:
 		text := strings.Repeat("é", int(n&127))
