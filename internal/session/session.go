@@ -22,6 +22,7 @@ import (
 	"github.com/frazil-dev/frazil/internal/engine"
 	"github.com/frazil-dev/frazil/internal/format"
 	"github.com/frazil-dev/frazil/internal/format/avro"
+	"github.com/frazil-dev/frazil/internal/format/changelog"
 	"github.com/frazil-dev/frazil/internal/format/csv"
 	"github.com/frazil-dev/frazil/internal/format/json"
 	"github.com/frazil-dev/frazil/internal/format/parquet"
@@ -37,7 +38,10 @@ import (
 // The connectors and formats that every session has, beside Iceberg.
 var (
 	connectors = []connector.Connector{blackhole.Connector, datagen.Connector, filesystem.Connector, kafka.Connector, print.Connector}
-	formats    = []format.Format{avro.Format, avro.ConfluentFormat, csv.Format, json.Format, parquet.Format, protobuf.Format, raw.Format}
+	formats    = []format.Format{
+		avro.Format, avro.ConfluentFormat, changelog.Canal, changelog.Debezium, changelog.Maxwell,
+		csv.Format, json.Format, parquet.Format, protobuf.Format, raw.Format,
+	}
 )
 
 const (

@@ -98,6 +98,9 @@ func (d *decoder) respellNumber(dst, text []byte, quote string) []byte {
 		}
 		return append(dst, text...)
 	}
+	if d.bigDecimals {
+		return appendStripped(dst, text)
+	}
 	f, err := strconv.ParseFloat(string(text), 64)
 	switch {
 	case d.strict && (err != nil || len(text) > 17 && significantDigits(text) > 17 || f == 0 && significantDigits(text) > 0):
@@ -106,6 +109,28 @@ func (d *decoder) respellNumber(dst, text []byte, quote string) []byte {
 		return append(value.AppendDouble(append(dst, quote...), f), quote...)
 	}
 	return value.AppendDouble(dst, f)
+}
+
+// appendStripped adds a JSON number as Java spells a BigDecimal without trailing zeros: 100.0 is
+// 1E+2. A number of more than 38 digits is kept as it is.
+func appendStripped(dst, text []byte) []byte {
+	mantissa, exponent := text, int64(0)
+	if at := bytes.IndexAny(text, "eE"); at >= 0 {
+		mantissa = text[:at]
+		exponent, _ = strconv.ParseInt(string(text[at+1:]), 10, 32)
+	}
+	whole, fraction, _ := bytes.Cut(mantissa, []byte("."))
+	start := len(dst)
+	dst = append(append(dst, whole...), fraction...)
+	digits := bytes.TrimRight(dst[start:], "0")
+	if len(bytes.Trim(digits, "-")) == 0 {
+		return append(dst[:start], '0')
+	}
+	unscaled, err := value.ParseDecimal(digits, 38, 0)
+	if err != nil {
+		return append(dst[:start], text...)
+	}
+	return value.AppendScientific(dst[:start], unscaled, len(digits)-len(whole)-int(exponent))
 }
 
 func hasControl(text []byte) bool {

@@ -127,6 +127,8 @@ func (d *decoder) convert(c *column, row int, text []byte, quoted bool) error {
 		return scalar.ErrNull
 	case c.typ.IsBinary():
 		return errBase64
+	case quoted && d.strict && (kind == types.Date || kind == types.Time):
+		text = bytes.TrimSuffix(text, []byte("Z"))
 	case quoted || kind == types.Null:
 	case text[0] == '{' || text[0] == '[':
 		if d.strict || kind != types.Boolean {

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/frazil-dev/frazil/internal/format"
 	"github.com/frazil-dev/frazil/internal/format/scalar"
+	"github.com/frazil-dev/frazil/types"
 	"github.com/frazil-dev/frazil/vec"
 )
 
@@ -32,13 +34,25 @@ type fault struct {
 	at     int
 }
 
+// inField describes the fault of a value that its column refused.
+func (f fault) inField() error {
+	if f.column == nil {
+		return f.cause
+	}
+	return fmt.Errorf("field %s (%s): %w", f.column.path, f.column.typ.Nullable(), f.cause)
+}
+
 type decoder struct {
 	in input
 	settings
 	// countsRepeats makes a repeated key use up one of an object's fields, as in Flink's parser.
 	countsRepeats bool
+	// bigDecimals spells fractions as Flink's older decoder does once any column is a DECIMAL.
+	bigDecimals bool
 
 	root *column
+	// record is set if rows come in an envelope.
+	record *Record
 	// batch lends the root the columns of a batch.
 	batch vec.Vector
 	fault fault
@@ -54,7 +68,14 @@ type decoder struct {
 
 func newDecoder(s settings, schema format.Schema) *decoder {
 	rules := scalar.Rules{Strict: s.strict, ISO: s.iso, Zone: schema.Zone}
-	return &decoder{settings: s, countsRepeats: !s.strict && !s.tree, root: newColumn(schema.Read, "", 0, rules)}
+	return &decoder{
+		settings: s, countsRepeats: !s.strict && !s.tree, bigDecimals: s.tree && hasDecimal(schema.Read),
+		root: newColumn(schema.Read, "", 0, rules),
+	}
+}
+
+func hasDecimal(t types.Type) bool {
+	return t.Kind == types.Decimal || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return hasDecimal(f.Type) })
 }
 
 // Decode implements format.Decoder.
@@ -77,7 +98,11 @@ func (d *decoder) Decode(records [][]byte, out *format.Decoded) {
 		ok := len(record) <= format.MaxRecordSize
 		if ok {
 			d.in, next = next, next.following(len(record))
-			ok = d.decodeRecord(record)
+			if d.record != nil {
+				ok = d.record.decode(record)
+			} else {
+				ok = d.decodeRecord(record)
+			}
 		}
 		if !ok {
 			d.root.discard(first, d.rows)
@@ -97,6 +122,9 @@ func (d *decoder) Decode(records [][]byte, out *format.Decoded) {
 	}
 	d.root.finish(&d.batch, d.rows)
 	out.Rows.Len, out.Rows.Origins, out.Ignored = d.rows, origins, d.ignored
+	if d.record != nil {
+		d.record.finish(out.Rows)
+	}
 }
 
 // copyGroup pads the first of records, and as many more as stay in the first-level cache. Copying
@@ -176,7 +204,7 @@ func (d *decoder) explain(record []byte) error {
 		return recordMistake(record, d.fault.cause)
 	} else if c != nil && d.skip(d.firstToken(record), 0) != failed {
 		// Had the JSON been malformed further on, as when cut short, that would be the real cause.
-		return fmt.Errorf("field %s (%s): %w", c.path, c.typ.Nullable(), d.fault.cause)
+		return d.fault.inField()
 	}
 	if d.fault.at >= len(record) {
 		return errCutShort

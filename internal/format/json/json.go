@@ -4,6 +4,8 @@
 // type, that parses a record straight into the row's slots. A reader handles the usual spelling of
 // its type itself and leaves everything else to readOther. Objects remember which key followed
 // which, so that most keys cost one comparison; see object.go.
+//
+// The changelog formats use the same decoder, through an Envelope.
 package json
 
 import (
@@ -52,29 +54,39 @@ type settings struct {
 }
 
 func readSettings(options option.Set, schema format.Schema, row types.Type) (settings, error) {
-	s := settings{
+	s := sharedSettings(options, schema)
+	s.failOnMissing = options.Bool("fail-on-missing-field", false)
+	s.tree = !options.Bool("decode.json-parser.enabled", true)
+	if s.failOnMissing && s.ignoreErrors {
+		options.Fail("fail-on-missing-field", "cannot be true along with '%s'", options.Key("ignore-parse-errors"))
+	}
+	return s, checkTable(options, row)
+}
+
+// sharedSettings reads the options that the formats with an Envelope have too.
+func sharedSettings(options option.Set, schema format.Schema) settings {
+	return settings{
 		strict:         schema.Strict,
-		failOnMissing:  options.Bool("fail-on-missing-field", false),
 		ignoreErrors:   options.Bool("ignore-parse-errors", false),
 		iso:            options.Choice("timestamp-format.standard", "SQL", "SQL", "ISO-8601") != "SQL",
-		tree:           !options.Bool("decode.json-parser.enabled", true),
 		nullKeyMode:    options.Choice("map-null-key.mode", "FAIL", "FAIL", "DROP", "LITERAL"),
 		nullKeyLiteral: options.String("map-null-key.literal", "null"),
 		plainDecimals:  options.Bool("encode.decimal-as-plain-number", false),
 		omitNulls:      options.Bool("encode.ignore-null-fields", false),
 	}
-	if s.failOnMissing && s.ignoreErrors {
-		options.Fail("fail-on-missing-field", "cannot be true along with '%s'", options.Key("ignore-parse-errors"))
-	}
+}
+
+// checkTable returns the first fault in the options, or else in the columns of row.
+func checkTable(options option.Set, row types.Type) error {
 	if err := options.Err(); err != nil {
-		return s, err
+		return err
 	}
 	for _, field := range row.Fields {
 		if err := checkKeys(field.Type); err != nil {
-			return s, fmt.Errorf("column %s: %w", types.QuoteName(field.Name), err)
+			return fmt.Errorf("column %s: %w", types.QuoteName(field.Name), err)
 		}
 	}
-	return s, nil
+	return nil
 }
 
 func checkKeys(t types.Type) error {
