@@ -54,7 +54,7 @@ type app struct {
 // Main runs the command that the process's arguments name, and returns its exit status.
 func Main() int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: shell.NewConsole(os.Stderr), stop: make(chan struct{})}
-	a.log = slog.New(tint.NewHandler(a.console, &tint.Options{TimeFormat: time.DateTime, NoColor: !a.console.Live()}))
+	a.log = slog.New(tint.NewTextHandler(a.console, &tint.Options{TimeFormat: time.DateTime, NoColor: !a.console.Live()}))
 
 	command, err := a.rootCommand().ExecuteContextC(context.Background())
 	a.console.SetStatus("")

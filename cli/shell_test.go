@@ -144,6 +144,11 @@ func TestShellLiveView(t *testing.T) {
 	f.write("in/b.json", `{"id":3}`+"\n")
 	sh.see(table("3"))
 	sh.press(ctrlC, table("3")+`\n`+idle)
+
+	sh.press("SELECT id > 1 AS big, SUM(id) AS n FROM events GROUP BY id > 1;\r", `TRUE +\| 5 \|`)
+	f.write("in/c.json", `{"id":4}`+"\n")
+	sh.see(`> 1;\n.*\n.*\n.*\n(\| (FALSE \| 1|TRUE  \| 9) \|\n){2}.*\n2 rows`)
+	sh.press(ctrlC, idle)
 	sh.leave(ctrlD)
 }
 

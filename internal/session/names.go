@@ -5,9 +5,18 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/frazil-dev/frazil/internal/aggregate"
+	"github.com/frazil-dev/frazil/internal/fn"
 	"github.com/frazil-dev/frazil/internal/plan"
 	"github.com/frazil-dev/frazil/internal/sql"
 )
+
+// FunctionNames returns the sorted names of the scalar and aggregate functions.
+func FunctionNames() []string {
+	names := slices.AppendSeq(fn.Names(), maps.Keys(aggregate.Functions))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
 // NamesUnder returns the tables, views, databases and catalogs that may follow the given parts of
 // a qualified name. It serves completion, so it leaves out what it cannot reach.

@@ -151,7 +151,7 @@ func (s *Session) rehearse(ctx context.Context, scripts []*diag.Source) (*pass, 
 
 // rehearsal returns a pass over the same statements that changes nothing.
 func (p *pass) rehearsal() *pass {
-	copied := p.scope.clone()
+	copied := p.clone()
 	return &pass{Session: p.Session, scope: &copied, ctx: p.ctx, pretend: newPretence(),
 		statements: p.statements, resumesAt: p.resumesAt, pipelines: map[int]*job{}}
 }

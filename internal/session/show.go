@@ -10,7 +10,6 @@ import (
 
 	"github.com/frazil-dev/frazil/internal/diag"
 	"github.com/frazil-dev/frazil/internal/expr"
-	"github.com/frazil-dev/frazil/internal/fn"
 	"github.com/frazil-dev/frazil/internal/plan"
 	"github.com/frazil-dev/frazil/internal/sql"
 	"github.com/frazil-dev/frazil/types"
@@ -70,7 +69,7 @@ func (p *pass) show(s *sql.Show) (err error) {
 	case "CATALOGS":
 		names = slices.Sorted(maps.Keys(p.catalogs))
 	case "FUNCTIONS":
-		names = fn.Names()
+		names = FunctionNames()
 	case "DATABASES":
 		if s.In != nil {
 			db.catalog = s.In.Parts[0].Name

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/frazil-dev/frazil/internal/diag"
-	"github.com/frazil-dev/frazil/internal/fn"
+	"github.com/frazil-dev/frazil/internal/session"
 	"github.com/frazil-dev/frazil/internal/sql"
 	"github.com/frazil-dev/frazil/types"
 )
@@ -17,12 +17,12 @@ import (
 const completionTimeout = 2 * time.Second
 
 var keywords = strings.Fields(`
-	ADD ALL ALTER AND ARRAY AS ASC AVG BEGIN BETWEEN BIGINT BOOLEAN BY BYTES CASCADE CASE CAST CATALOG CATALOGS CLEAR
-	COLUMNS COMMENT COUNT CREATE CROSS CURRENT DATABASE DATABASES DATE DAY DECIMAL DESC DESCRIBE DISTINCT DOUBLE DROP
+	ADD ALL ALTER AND ARRAY AS ASC BEGIN BETWEEN BIGINT BOOLEAN BY BYTES CASCADE CASE CAST CATALOG CATALOGS CLEAR
+	COLUMNS COMMENT CREATE CROSS CURRENT DATABASE DATABASES DATE DAY DECIMAL DESC DESCRIBE DISTINCT DOUBLE DROP
 	ELSE END ENFORCED EXCLUDING EXECUTE EXISTS EXIT EXPLAIN FALSE FILTER FLOAT FOR FROM FUNCTIONS GROUP HAVING HELP HOUR
-	IF IN INCLUDING INSERT INT INTERVAL INTO IS JOB JOBS JOIN KEY LEFT LIKE LIMIT MAP MAX METADATA MIN MINUTE MODIFY
+	IF IN INCLUDING INSERT INT INTERVAL INTO IS JOB JOBS JOIN KEY LEFT LIKE LIMIT MAP METADATA MINUTE MODIFY
 	MONTH NOT NULL OFFSET ON OPTIONS OR ORDER PARTITION PARTITIONED PRIMARY QUIT RENAME RESET ROW SECOND SELECT SET SHOW
-	SMALLINT STATEMENT STOP STRING SUM TABLE TABLES TEMPORARY THEN TIME TIMESTAMP TIMESTAMP_LTZ TINYINT TO TRUE TRY_CAST
+	SMALLINT STATEMENT STOP STRING TABLE TABLES TEMPORARY THEN TIME TIMESTAMP TIMESTAMP_LTZ TINYINT TO TRUE TRY_CAST
 	UNION UNNEST USE VALUES VARCHAR VIEW VIEWS VIRTUAL WATERMARK WHEN WHERE WITH YEAR`)
 
 // A statement that is half typed does not parse, so these patterns find its names.
@@ -79,7 +79,7 @@ func completions(ctx context.Context, names catalog, before, after string) (type
 			spellWord = strings.ToLower
 		}
 		offer(keywords, spellWord)
-		offer(slices.DeleteFunc(fn.Names(), func(name string) bool { return !wordLike.MatchString(name) }), spellWord)
+		offer(slices.DeleteFunc(session.FunctionNames(), func(name string) bool { return !wordLike.MatchString(name) }), spellWord)
 	}
 	slices.Sort(candidates)
 	return typed, slices.Compact(candidates)

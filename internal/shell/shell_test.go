@@ -30,6 +30,7 @@ func TestCompletions(t *testing.T) {
 	}
 	for text, want := range map[string][]string{
 		"SELE|":                                  {"SELECT"},
+		"SELECT LISTA|":                          {"LISTAGG"},
 		"sele|":                                  {"select"},
 		"SELECT URL_|":                           {"URL_DECODE", "URL_ENCODE"},
 		"SELECT * FROM |":                        {"`order lines`", "orders", "web"},
