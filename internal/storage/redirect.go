@@ -61,6 +61,10 @@ func (m moved) PutIfAbsent(ctx context.Context, location string, data []byte) er
 	return m.Store.PutIfAbsent(ctx, m.find(location), data)
 }
 
+func (m moved) Move(ctx context.Context, from, to string) error {
+	return m.Store.Move(ctx, m.find(from), m.find(to))
+}
+
 func (m moved) Delete(ctx context.Context, location string) error {
 	return m.Store.Delete(ctx, m.find(location))
 }
