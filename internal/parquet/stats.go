@@ -20,9 +20,13 @@ type Stats struct {
 	// Values includes the NULLs, and Nulls includes the empty and NULL collections above the column.
 	Values, Nulls, NaNs int64
 	// Min and Max are in PLAIN encoding, a string without its length. They leave NaN out, put -0
-	// below +0, and are nil if no value is left.
+	// below +0, and are nil if no value is left. A string is cut to LongestBound bytes, so a Max of
+	// that length is only the start of the greatest value.
 	Min, Max []byte
 }
+
+// LongestBound keeps a writer from holding two large values for each row group of its file.
+const LongestBound = 4096
 
 // maxFooterBound is the size of the longest bound that is put in a footer.
 const maxFooterBound = 1024
@@ -93,6 +97,7 @@ func (l *leaf) observeBounds(s *Stats, values []byte) {
 		low, high = floatBounds(unsafecast.Slice[int64](values), math.MaxInt64, doubleInfinity)
 	case format.ByteArray:
 		low, high = stringBounds(values)
+		low, high = low[:min(len(low), LongestBound)], high[:min(len(high), LongestBound)]
 	default:
 		for value := range slices.Chunk(values, l.width) {
 			l.include(s, value, value)

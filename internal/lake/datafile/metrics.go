@@ -72,6 +72,9 @@ func (t *table) planMetrics() ([]measuredColumn, error) {
 	return columns, r.err
 }
 
+// longestBound is few enough characters that a bound which Parquet has cut is always seen to be longer.
+const longestBound = parquet.LongestBound/utf8.UTFMax - 1
+
 func parseMetricsMode(text string) (boundLength int, measured bool, err error) {
 	mode := strings.ToLower(strings.TrimSpace(text))
 	switch mode {
@@ -80,12 +83,12 @@ func parseMetricsMode(text string) (boundLength int, measured bool, err error) {
 	case "counts":
 		return 0, true, nil
 	case "full":
-		return math.MaxInt32, true, nil
+		return longestBound, true, nil
 	}
 	digits, opened := strings.CutPrefix(mode, "truncate(")
 	digits, closed := strings.CutSuffix(digits, ")")
 	if length, err := strconv.Atoi(digits); opened && closed && err == nil && length > 0 {
-		return length, true, nil
+		return min(length, longestBound), true, nil
 	}
 	return 0, false, fmt.Errorf("%q is not none, counts, truncate(n) or full", text)
 }

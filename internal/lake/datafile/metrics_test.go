@@ -176,3 +176,22 @@ func TestFooterHasBoundsAndBloomFilters(t *testing.T) {
 		t.Errorf("%d false positives in %d bytes, or the strings' filter is wrong", falsePositives, ids.Size())
 	}
 }
+
+func TestLongValuesGetShortBoundsThatHold(t *testing.T) {
+	row := types.RowOf(types.Field{Name: "s", Type: types.Of(types.VarChar)}, types.Field{Name: "b", Type: types.Of(types.VarBinary)})
+	for _, unit := range []string{"a", "€", "😀"} {
+		c, _ := configFor(t, row)
+		c.Properties = map[string]string{defaultMetricsProperty: "full"}
+		b, value := vec.NewBatch(row), bytes.Repeat([]byte(unit), 10000)
+		b.Columns[0].AppendBytes(value)
+		b.Columns[1].AppendBytes(value)
+		b.Len++
+		file := writeFiles(t, c, b)[0]
+		for _, f := range c.Schema.Fields() {
+			lower, upper := file.LowerBoundValues()[f.ID], file.UpperBoundValues()[f.ID]
+			if len(lower) == 0 || len(upper) > 4096 || bytes.Compare(lower, value) > 0 || bytes.Compare(upper, value) < 0 {
+				t.Errorf("%s of %q has bounds of %d and %d bytes that do not hold it", f.Name, unit, len(lower), len(upper))
+			}
+		}
+	}
+}
