@@ -26,9 +26,11 @@ const (
 	// guessedPages is how many pages a column's first chunk is taken to have, once it has filled one.
 	guessedPages = 8
 	// keptDictionary is the memory that a dictionary may keep for the next chunk without using it.
-	keptDictionary = 128 << 10
+	keptDictionary = 32 << 10
 	// smallDictionary is the size up to which one is allowed, whatever other columns have taken.
 	smallDictionary = 16 << 10
+	// worthwhileShare is how far a larger one must shrink a column, to be worth its time and memory.
+	worthwhileShare = 0.85
 )
 
 // A chunk describes one column of one row group.
@@ -57,6 +59,8 @@ type column struct {
 	dictionary                       dictionary // nil if the column never has one
 	dictionaryCount, dictionaryBytes int
 	dictionaryClosed                 bool
+	// indexed counts the values in dictionary-encoded pages, and indexedSize is the size of those.
+	indexed, indexedSize int64
 
 	// What earlier chunks have taught.
 	skipDictionary, hopelessSample int
@@ -91,12 +95,21 @@ func (c *column) newDictionary() dictionary {
 // reset begins a chunk.
 func (c *column) reset() {
 	clear(c.pieces)
-	if c.dictionary != nil && c.dictionary.memory() > keptDictionary+3*c.dictionaryMemory(c.dictionaryCount, c.dictionaryBytes) {
-		c.dictionary = c.newDictionary()
+	if c.skipDictionary > 0 {
+		c.dictionaryCount, c.dictionaryBytes = 0, 0
 	}
+	c.trimDictionary()
 	c.previousCount = c.chunk.Values - c.chunk.Nulls
 	c.chunk, c.pieces, c.filterPieces = chunk{}, c.pieces[:0], nil
 	c.dictionaryCount, c.dictionaryBytes, c.dictionaryClosed = 0, 0, c.dictionary == nil
+	c.indexed, c.indexedSize = 0, 0
+}
+
+// trimDictionary drops a dictionary that is far larger than its entries in this chunk need.
+func (c *column) trimDictionary() {
+	if c.dictionary != nil && c.dictionary.memory() > keptDictionary+3*c.dictionaryMemory(c.dictionaryCount, c.dictionaryBytes) {
+		c.dictionary = c.newDictionary()
+	}
 }
 
 // unwritten guesses what the page being gathered and the dictionary will take once compressed.
@@ -161,10 +174,24 @@ func (c *column) finish(s *scratch) error {
 	size, dataPieces := c.chunk.Size, len(c.pieces)
 	err := c.writePage(s, &header, pageBody{plain, len(plain), c.width}, &c.dictionaryEffort)
 	c.chunk.dictionarySize = c.chunk.Size - size
+	c.judgeDictionary()
 	slices.Reverse(c.pieces[:dataPieces])
 	slices.Reverse(c.pieces[dataPieces:])
 	slices.Reverse(c.pieces)
 	return err
+}
+
+// judgeDictionary spares the next chunks a large dictionary that saved little in this one. A value
+// would otherwise cost what it did after the dictionary was full, or else what an entry did.
+func (c *column) judgeDictionary() {
+	spent := c.chunk.dictionarySize + c.indexedSize
+	otherwise := float64(c.chunk.dictionarySize) / float64(c.dictionaryCount)
+	if direct := c.chunk.Values - c.chunk.Nulls - c.indexed; direct >= sampleValues {
+		otherwise = float64(c.chunk.Size-spent) / float64(direct)
+	}
+	if c.dictionaryBytes > smallDictionary && float64(spent) > otherwise*float64(c.indexed)*worthwhileShare {
+		c.skipDictionary, c.hopelessSample = hopelessChunks, sampleValues
+	}
 }
 
 func (c *column) writeDataPage(s *scratch, last bool) (err error) {
@@ -195,8 +222,12 @@ func (c *column) writeDataPage(s *scratch, last bool) (err error) {
 	if encoding == format.Plain && c.physical != format.Boolean {
 		body.plain = len(c.values)
 	}
+	err = c.writePage(s, &header, body, &c.efforts[encoding])
+	if encoding == format.RLEDictionary {
+		c.indexed, c.indexedSize = c.indexed+int64(c.count), c.chunk.Size
+	}
 	c.values, c.rows, c.entries, c.count = c.values[:0], 0, 0, 0
-	return c.writePage(s, &header, body, &c.efforts[encoding])
+	return err
 }
 
 func (c *column) distinctAtMost() int64 {
@@ -226,7 +257,9 @@ func (c *column) appendValues(s *scratch, last bool) (encoding format.Encoding, 
 		s.page = append(append(s.page, byte(width)), s.encoded...)
 		return format.RLEDictionary, err
 	}
-	if c.dictionaryClosed = true; !first {
+	if c.dictionaryClosed = true; first {
+		c.trimDictionary()
+	} else {
 		encoding, direct, err = c.encodeDirectly(s)
 	}
 	s.page = append(s.page, direct...)
@@ -280,7 +313,12 @@ func (c *column) startDictionary(s *scratch, directSize int, last bool) bool {
 			indexSize, entriesSize = c.count*indexWidth(expected)/8, size/pages
 		}
 	}
-	if share := c.compressedShare(s, sample); float64(indexSize)+float64(entriesSize)*share >= min(float64(directSize), float64(len(c.values))*share) {
+	share := c.compressedShare(s, sample)
+	limit := min(float64(directSize), float64(len(c.values))*share)
+	if len(plain) > smallDictionary {
+		limit *= worthwhileShare
+	}
+	if float64(indexSize)+float64(entriesSize)*share >= limit {
 		c.skipDictionary, c.hopelessSample = hopelessChunks/4, sample
 		return false
 	}

@@ -41,7 +41,7 @@ const minIndexSize = 1024
 
 // crowded keeps a small table sparse, since a collision there costs more than a cache line does.
 func (h hashIndex) crowded(entries int) bool {
-	return entries*2 > len(h) || entries*8 > len(h) && len(h) < 1<<15
+	return entries*2 > len(h) || entries*8 > len(h) && len(h) < 1<<12
 }
 
 func (h hashIndex) emptied(size int) hashIndex {
@@ -99,7 +99,7 @@ func (d *numberDictionary[T]) entries() (int, []byte) {
 	return len(d.keys), unsafecast.Slice[byte](d.keys)
 }
 
-func (d *numberDictionary[T]) entryOverhead() int { return 12 }
+func (d *numberDictionary[T]) entryOverhead() int { return 20 }
 
 func (d *numberDictionary[T]) memory() int {
 	return 4*cap(d.index) + cap(unsafecast.Slice[byte](d.keys))
@@ -176,7 +176,7 @@ func (d *stringDictionary) add(key stringKey, plain []byte, hash uint64) int32 {
 
 func (d *stringDictionary) entries() (int, []byte) { return len(d.keys), d.plain }
 
-func (d *stringDictionary) entryOverhead() int { return 36 }
+func (d *stringDictionary) entryOverhead() int { return 48 }
 
 func (d *stringDictionary) memory() int { return 4*cap(d.index) + 24*cap(d.keys) + cap(d.plain) }
 

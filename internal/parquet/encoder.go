@@ -73,6 +73,7 @@ func NewLayout(fields []Field, options Options) (*Layout, error) {
 type scratch struct {
 	compress                         compressor
 	framer                           framer
+	starts                           startTable
 	matches                          []match
 	page, encoded, delta, compressed []byte
 	indexes                          []int32

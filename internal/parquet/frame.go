@@ -3,7 +3,6 @@ package parquet
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 
 	"github.com/klauspost/compress/huff0"
 )
@@ -67,7 +66,7 @@ func (f *framer) frame(dst, src []byte, matches []match, coded bool) []byte {
 // split makes the literals and sequences of a block, and returns the matches that end after it.
 func (f *framer) split(src []byte, at, end int32, matches []match) []match {
 	const slack = 16
-	literals, sequences := resize(f.literals, int(end-at)+slack), resize(f.sequences, len(matches))
+	literals, sequences := resize(f.literals, int(end-at)+slack), resize(f.sequences, min(len(matches), zstdBlockSize/minMatch))
 	clear(f.literalCounts.counts[:])
 	clear(f.lengths.counts[:])
 	clear(f.offsets.counts[:])
@@ -81,10 +80,9 @@ func (f *framer) split(src []byte, at, end int32, matches []match) []match {
 				copy(literals[size:], src[at:from])
 			}
 			s := &sequences[count]
-			*s = sequence{literalsCode: uint8(from - at), lengthCode: uint8(to - from - minMatch)}
-			if from-at >= 16 || to-from >= 32+minMatch {
-				s.setLengths(uint32(from-at), uint32(to-from-minMatch))
-			}
+			literal, length := literalsCoding.code(uint32(from-at)), matchCoding.code(uint32(to-from-minMatch))
+			*s = sequence{literalsCode: literal.code, lengthCode: length.code, lengthsWidth: literal.width + length.width,
+				lengthsExtra: uint32(literal.extra) | uint32(length.extra)<<(literal.width&31)}
 			// Offset code 0 repeats the last distance, but only after some literals.
 			if m.distance != distance || from == at {
 				s.offsetCode = uint8(bits.Len32(uint32(m.distance+3)) - 1)
@@ -104,40 +102,37 @@ func (f *framer) split(src []byte, at, end int32, matches []match) []match {
 	return matches[done:]
 }
 
-// A lengthCoding has the extra bits of each code for a length, and from those the least length of each.
-type lengthCoding struct {
-	widths []uint8
-	bases  []uint32
-	short  [128]uint8 // the codes of the shortest lengths
+// A lengthCode is a length as a code and some extra bits.
+type lengthCode struct {
+	code, width uint8
+	extra       uint16
 }
+
+// A lengthCoding lists the codes of the shortest lengths. Each later code covers a power of two.
+type lengthCoding [128]lengthCode
 
 var (
-	literalsCoding = newLengthCoding(16, 1, 1, 1, 1, 2, 2, 3, 3, 4, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16)
-	matchCoding    = newLengthCoding(32, 1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16)
+	literalsCoding = newLengthCoding(16, 1, 1, 1, 1, 2, 2, 3, 3, 4, 6)
+	matchCoding    = newLengthCoding(32, 1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5)
 )
 
-func newLengthCoding(exact int, widths ...uint8) *lengthCoding {
-	c, base := &lengthCoding{widths: append(make([]uint8, exact), widths...)}, uint32(0)
-	for code, width := range c.widths {
-		c.bases = append(c.bases, base)
-		fill(c.short[min(int(base), len(c.short)):], uint8(code))
-		base += 1 << width
+// newLengthCoding takes the number of codes that have no extra bits, and the widths of those after.
+func newLengthCoding(exact int, widths ...uint8) lengthCoding {
+	var codes []lengthCode
+	for code, width := range append(make([]uint8, exact), widths...) {
+		for extra := range uint16(1) << width {
+			codes = append(codes, lengthCode{uint8(code), width, extra})
+		}
 	}
-	return c
+	return lengthCoding(codes)
 }
 
-func (c *lengthCoding) code(length uint32) uint8 {
-	if int(length) < len(c.short) {
-		return c.short[length]
+func (c *lengthCoding) code(length uint32) lengthCode {
+	if length < uint32(len(c)) {
+		return c[length]
 	}
-	return uint8(len(c.widths) - bits.Len32(zstdBlockSize) + bits.Len32(length))
-}
-
-func (s *sequence) setLengths(literals, length uint32) {
-	s.literalsCode, s.lengthCode = literalsCoding.code(literals), matchCoding.code(length)
-	width := literalsCoding.widths[s.literalsCode]
-	s.lengthsExtra = literals - literalsCoding.bases[s.literalsCode] | (length-matchCoding.bases[s.lengthCode])<<width
-	s.lengthsWidth = width + matchCoding.widths[s.lengthCode]
+	width := uint8(bits.Len32(length) - 1)
+	return lengthCode{c[len(c)-1].code + width - 6, width, uint16(length - 1<<width)}
 }
 
 func (f *framer) appendLiterals(dst, literals []byte) []byte {
@@ -173,33 +168,33 @@ func (f *framer) appendSequences(dst []byte) []byte {
 		dst[modesAt] |= mode << (6 - 2*i)
 	}
 
-	// The stream is read backwards, so the last sequence comes first.
-	w, s := bitWriter{out: slices.Grow(dst, 2*count)}, &f.sequences[count-1]
+	return f.appendStream(dst)
+}
+
+// appendStream codes the sequences. It is read backwards, so the last comes first.
+func (f *framer) appendStream(dst []byte) []byte {
+	const mostBytes = 12 // of one sequence
+	count := len(f.sequences)
+	size, s := len(dst), &f.sequences[count-1]
+	dst, _ = extend(dst, mostBytes*(count+1))
+	var w bitBuffer
 	literals, length, offset := f.literalCounts.start(s.literalsCode), f.lengths.start(s.lengthCode), f.offsets.start(s.offsetCode)
 	for i := count - 2; ; i-- {
-		if s.lengthsWidth|s.offsetCode != 0 {
-			w.add(s.lengthsExtra, s.lengthsWidth)
-			w.flush()
-			w.add(s.offsetExtra, s.offsetCode)
-			w.flush()
+		if s.lengthsWidth+s.offsetCode > 32 { // too much beside the states' 24 bits
+			w, size = w.add(s.lengthsExtra, s.lengthsWidth).flush(dst, size)
+		} else {
+			w = w.add(s.lengthsExtra, s.lengthsWidth)
 		}
-		if i < 0 {
+		if w, size = w.add(s.offsetExtra, s.offsetCode).flush(dst, size); i < 0 {
 			break
 		}
 		s = &f.sequences[i]
-		var value uint32
-		var width uint8
-		offset, value, width = f.offsets.step(offset, s.offsetCode)
-		w.add(value, width)
-		length, value, width = f.lengths.step(length, s.lengthCode)
-		w.add(value, width)
-		literals, value, width = f.literalCounts.step(literals, s.literalsCode)
-		w.add(value, width)
-		w.flush()
+		if f.offsets.log != 0 {
+			offset, w = f.offsets.step(offset, s.offsetCode, w)
+		}
+		length, w = f.lengths.step(length, s.lengthCode, w)
+		literals, w = f.literalCounts.step(literals, s.literalsCode, w)
 	}
-	w.add(length%fseSize, f.lengths.log)
-	w.add(offset%fseSize, f.offsets.log)
-	w.add(literals%fseSize, f.literalCounts.log)
-	w.add(1, 1)
-	return w.finish()
+	w = w.add(length%fseSize, f.lengths.log).add(offset%fseSize, f.offsets.log).add(literals%fseSize, f.literalCounts.log)
+	return w.add(1, 1).finish(dst, size)
 }

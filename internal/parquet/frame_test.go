@@ -43,7 +43,7 @@ func TestFramesOfAnyMatchesDecode(t *testing.T) {
 	}
 }
 
-func TestNeighbourMatchesAreTrue(t *testing.T) {
+func TestMatchesBetweenValuesAreTrue(t *testing.T) {
 	random, f := rand.New(rand.NewPCG(3, 4)), new(framer)
 	for range 600 {
 		page := pageBody{data: make([]byte, random.IntN(9)), width: []int{0, 0, 1, 4, 8, 9, 16}[random.IntN(7)]}
@@ -62,6 +62,9 @@ func TestNeighbourMatchesAreTrue(t *testing.T) {
 		}
 		page.plain = len(page.data) - levels
 		checkFrame(t, f, page.data, page.neighbourMatches(nil))
+		if page.suits(starts) {
+			checkFrame(t, f, page.data, new(startTable).matches(nil, page.data, levels))
+		}
 	}
 }
 

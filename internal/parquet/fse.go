@@ -6,29 +6,28 @@ import (
 	"slices"
 )
 
-// A bitWriter appends bits, the lowest first. Between two flushes it takes at most 56.
-type bitWriter struct {
-	out     []byte
+// A bitBuffer gathers bits, the lowest first, and takes at most 56 between two flushes. It is
+// passed by value so that it stays in registers.
+type bitBuffer struct {
 	pending uint64
 	count   uint
 }
 
 // add takes a value that has no bits set above the width.
-func (w *bitWriter) add(value uint32, width uint8) {
-	w.pending |= uint64(value) << (w.count & 63)
-	w.count += uint(width)
+func (w bitBuffer) add(value uint32, width uint8) bitBuffer {
+	return bitBuffer{w.pending | uint64(value)<<(w.count&63), w.count + uint(width)}
 }
 
-func (w *bitWriter) flush() {
-	w.out = binary.LittleEndian.AppendUint64(w.out, w.pending)[:len(w.out)+int(w.count/8)]
-	w.pending, w.count = w.pending>>(w.count&56), w.count%8
+// flush moves the whole bytes to out[size:], which has room for eight, and returns the new size.
+func (w bitBuffer) flush(out []byte, size int) (bitBuffer, int) {
+	binary.LittleEndian.PutUint64(out[size:], w.pending)
+	return bitBuffer{w.pending >> (w.count & 56), w.count % 8}, size + int(w.count/8)
 }
 
-// finish pads the last byte with zeros.
-func (w *bitWriter) finish() []byte {
-	w.count += 7
-	w.flush()
-	return w.out
+// finish pads the last byte with zeros, and cuts out to its size.
+func (w bitBuffer) finish(out []byte, size int) []byte {
+	_, size = w.add(0, 7).flush(out, size)
+	return out[:size]
 }
 
 const (
@@ -54,8 +53,9 @@ type fseTable struct {
 type fseRule struct {
 	// A state plus widthBias, shifted down by 16, is the number of bits to write.
 	widthBias uint32
-	// first is where the symbol's states start, and weight how many there are.
-	first, weight uint16
+	// The symbol has weight states, which start at weight plus shift in the table.
+	weight uint16
+	shift  uint8
 }
 
 // build makes the table for the counts, whose sum is total, and appends its description.
@@ -74,7 +74,7 @@ func (t *fseTable) build(dst []byte, total int) (_ []byte, mode byte) {
 	for symbol := range t.rules {
 		r := &t.rules[symbol]
 		widest := uint32(fseLog + 1 - max(1, bits.Len16(max(r.weight, 1)-1)))
-		r.widthBias, r.first, next[symbol] = widest<<16-uint32(r.weight)<<widest, first, first
+		r.widthBias, r.shift, next[symbol] = widest<<16-uint32(r.weight)<<widest, uint8(first-r.weight), first
 		for first += r.weight; next[symbol] < first; next[symbol]++ {
 			owners[at], at = uint8(symbol), (at+fseSize/2+fseSize/8+3)%fseSize
 		}
@@ -101,19 +101,19 @@ func (t *fseTable) weigh(total, commonest int) {
 }
 
 func (t *fseTable) describe(dst []byte) []byte {
-	w := bitWriter{out: dst}
-	w.add(fseLog-5, 4)
+	size, w := len(dst), bitBuffer{}.add(fseLog-5, 4)
+	dst, _ = extend(dst, 2*fseSymbols)
 	for symbol, left := 0, uint32(fseSize+1); left > 1; {
 		weight := uint32(t.rules[symbol].weight)
 		// The smallest of the possible values take one bit less.
 		width := uint8(bits.Len32(left))
 		switch value, short := weight+1, 1<<width-1-left; {
 		case value < short:
-			w.add(value, width-1)
+			w = w.add(value, width-1)
 		case value < 1<<(width-1):
-			w.add(value, width)
+			w = w.add(value, width)
 		default:
-			w.add(value+short, width)
+			w = w.add(value+short, width)
 		}
 		symbol, left = symbol+1, left-weight
 		for more := weight == 0; more; {
@@ -121,23 +121,25 @@ func (t *fseTable) describe(dst []byte) []byte {
 			for ; absent < 3 && t.rules[symbol].weight == 0; absent++ {
 				symbol++
 			}
-			w.add(absent, 2)
+			w = w.add(absent, 2)
 			more = absent == 3
-			w.flush()
+			w, size = w.flush(dst, size)
 		}
-		w.flush()
+		w, size = w.flush(dst, size)
 	}
-	return w.finish()
+	return w.finish(dst, size)
 }
 
 // start returns a state that decodes to the symbol.
 func (t *fseTable) start(symbol uint8) uint32 {
-	return uint32(t.states[uint8(t.rules[symbol%fseSymbols].first)])
+	r := &t.rules[symbol]
+	return uint32(t.states[uint8(r.weight)+r.shift])
 }
 
-// step returns the state that decodes to the symbol, and the bits that lead from it to this one.
-func (t *fseTable) step(state uint32, symbol uint8) (next, value uint32, width uint8) {
+// step returns the state that decodes to the symbol, and adds the bits that lead from it to this one.
+func (t *fseTable) step(state uint32, symbol uint8, w bitBuffer) (uint32, bitBuffer) {
 	r := &t.rules[symbol%fseSymbols]
 	shift := (state + r.widthBias) >> 16 & 31
-	return uint32(t.states[uint8(state>>shift)+uint8(r.first-r.weight)]), state & (1<<shift - 1), uint8(shift)
+	kept := state >> shift
+	return uint32(t.states[uint8(kept)+r.shift]), bitBuffer{w.pending | uint64(state-kept<<shift)<<(w.count&63), w.count + uint(shift)}
 }
