@@ -14,14 +14,16 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // scratchPrefix starts the names of the Store's own short-lived objects, which List leaves out.
 const scratchPrefix = ".frazil-tmp-"
 
-// makingFolders is held while folders exist that are not durable yet. A write into such a folder
-// from another goroutine waits for it before claiming to be durable itself.
-var makingFolders sync.RWMutex
+// newFolders has the paths of folders that may not be durable yet. Each write beneath one makes it
+// so before claiming to be durable itself, which lets many writes wait for the disk at once.
+var newFolders sync.Map
 
 // local is the Store for this machine's file system.
 type local struct{ fileMode, folderMode fs.FileMode }
@@ -177,21 +179,34 @@ func (l local) Create(ctx context.Context, location string) (Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &localWriter{file: file}, nil
+	w := &localWriter{file: file}
+	w.syncing.SetLimit(1)
+	return w, nil
 }
 
 type localWriter struct {
 	file    *os.File
 	durable bool
+	// A large file goes to the disk while it is written, so that Close has little to wait for.
+	syncing  errgroup.Group
+	unsynced int
 }
 
-func (w *localWriter) Write(data []byte) (int, error) { return w.file.Write(data) }
+const syncAheadBytes = 8 << 20
+
+func (w *localWriter) Write(data []byte) (int, error) {
+	if w.unsynced >= syncAheadBytes && w.syncing.TryGo(w.file.Sync) {
+		w.unsynced = 0
+	}
+	w.unsynced += len(data)
+	return w.file.Write(data)
+}
 
 func (w *localWriter) Close() error {
 	if w.durable {
 		return nil
 	}
-	if err := syncAndClose(w.file); err != nil {
+	if err := errors.Join(w.syncing.Wait(), syncAndClose(w.file)); err != nil {
 		return err
 	}
 	err := syncName(w.file.Name())
@@ -262,10 +277,7 @@ func (l local) create(path string) (*os.File, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return file, err
 	}
-	makingFolders.Lock()
-	err = l.makeFolder(filepath.Dir(path))
-	makingFolders.Unlock()
-	if err != nil {
+	if err := l.makeFolder(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	return os.OpenFile(path, flags, l.fileMode)
@@ -279,17 +291,25 @@ func (l local) makeFolder(path string) error {
 	if err := l.makeFolder(parent); err != nil {
 		return err
 	}
+	newFolders.Store(path, nil)
 	if err := os.Mkdir(path, l.folderMode); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return syncFolder(parent)
+	return nil
 }
 
 // syncName makes durable the fact that a path exists, or that it does not.
 func syncName(path string) error {
-	makingFolders.RLock()
-	defer makingFolders.RUnlock()
-	return syncFolder(filepath.Dir(path))
+	folder := filepath.Dir(path)
+	err := syncFolder(folder)
+	for parent := filepath.Dir(folder); err == nil && parent != folder; folder, parent = parent, filepath.Dir(parent) {
+		if _, isNew := newFolders.Load(folder); isNew {
+			if err = syncFolder(parent); err == nil {
+				newFolders.Delete(folder)
+			}
+		}
+	}
+	return err
 }
 
 func syncFolder(path string) error {

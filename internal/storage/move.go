@@ -33,10 +33,7 @@ func (l local) Move(ctx context.Context, from, to string) error {
 		if _, err := os.Stat(source); err != nil {
 			return err
 		}
-		makingFolders.Lock()
-		err = l.makeFolder(filepath.Dir(target))
-		makingFolders.Unlock()
-		if err == nil {
+		if err = l.makeFolder(filepath.Dir(target)); err == nil {
 			err = os.Rename(source, target)
 		}
 	}
