@@ -115,7 +115,8 @@ func TestEveryPartitionType(t *testing.T) {
 		"d1": {types.DecimalOf(5, 2), `"-1.5"`}, "f": {types.Of(types.Double), `0.5`},
 		"b1": {types.Sized(types.Binary, 2), `"YWI="`}, "b2": {types.Sized(types.Binary, 2), `"Y2Q="`}, "none": {types.Of(types.BigInt), `null`},
 		"ts": {types.Of(types.TimestampLTZ), `"1969-01-02T03:04:05.000006Z"`}, "ns": {types.Sized(types.Timestamp, 9), `"2020-01-02T03:04:05.000000006"`},
-		"t": {types.Of(types.Time), `"01:02:03"`},
+		"t":   {types.Of(types.Time), `"01:02:03"`},
+		"a-b": {types.Of(types.Int), `1`}, "user.id": {types.Of(types.BigInt), `2`},
 	} {
 		fields, values[name] = append(fields, types.Field{Name: name, Type: column.of}), column.value
 	}

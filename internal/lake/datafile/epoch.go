@@ -59,7 +59,7 @@ func (e *epoch) partitionOf(levels []level, values [][]byte) (*partition, error)
 	if p, ok := e.partitions[string(key)]; ok {
 		return p, nil
 	}
-	p, err := newPartition(e.Folder, levels, values)
+	p, err := newPartition(levels, values)
 	if err == nil {
 		e.partitions[string(key)] = p
 	}

@@ -24,6 +24,7 @@ const (
 // A partition is where the rows of all workers with the same partition values meet.
 type partition struct {
 	values map[int]any
+	// folder is below the data folder, and is empty or ends with a slash.
 	folder string
 
 	mu   sync.Mutex
@@ -33,8 +34,8 @@ type partition struct {
 	holdsSlot bool
 }
 
-func newPartition(dataFolder string, levels []level, serialized [][]byte) (*partition, error) {
-	p := &partition{values: make(map[int]any, len(levels)), folder: dataFolder}
+func newPartition(levels []level, serialized [][]byte) (*partition, error) {
+	p := &partition{values: make(map[int]any, len(levels))}
 	var folders []string
 	for i, l := range levels {
 		p.values[l.FieldID] = nil
@@ -50,7 +51,7 @@ func newPartition(dataFolder string, levels []level, serialized [][]byte) (*part
 		folders = append(folders, shorten(url.QueryEscape(l.Name)+"="+url.QueryEscape(text), maxFolderName))
 	}
 	if len(folders) > 0 {
-		p.folder = storage.Join(dataFolder, shorten(strings.Join(folders, "/"), maxPartitionPath))
+		p.folder = shorten(strings.Join(folders, "/"), maxPartitionPath) + "/"
 	}
 	return p, nil
 }
@@ -66,6 +67,20 @@ func shorten(name string, limit int) string {
 	}
 	sum := sha256.Sum256([]byte(name))
 	return fmt.Sprintf("%s-%x", kept, sum[:8])
+}
+
+// newLocation names a new file. The object storage layout spreads files over 20 random bits of prefix.
+func (t *table) newLocation(p *partition) string {
+	id := uuid.New()
+	name := id.String() + ".parquet"
+	if !t.objectStorage {
+		return storage.Join(t.Folder, p.folder+name)
+	}
+	prefix := fmt.Sprintf("%04b/%04b/%04b/%08b", id[0]>>4, id[0]&15, id[1]>>4, id[2])
+	if t.partitionedPaths {
+		return storage.Join(t.Folder, prefix+"/"+p.folder+name)
+	}
+	return storage.Join(t.Folder, prefix+"-"+name)
 }
 
 // An openFile is a data file that is being written.
@@ -88,7 +103,7 @@ func (e *epoch) addRowGroup(p *partition, write func(*parquet.Writer) error) err
 
 func (e *epoch) addRowGroupLocked(p *partition, write func(*parquet.Writer) error) error {
 	if p.open == nil {
-		location := storage.Join(p.folder, uuid.NewString()+".parquet")
+		location := e.newLocation(p)
 		object, err := e.Store.Create(e.ctx, location)
 		if err != nil {
 			return err

@@ -21,6 +21,7 @@ const DeltaEncodingProperty = "frazil.parquet.delta-encoding"
 type settings struct {
 	parquet                              parquet.Options
 	fileSize, rowGroupSize, rowGroupRows int64
+	objectStorage, partitionedPaths      bool
 }
 
 // propertyReader keeps the errors of several reads.
@@ -69,9 +70,11 @@ func readSettings(table *iceberg.Schema, properties map[string]string) (settings
 	schemaJSON, err := json.Marshal(table)
 	r := propertyReader{properties: properties, err: err}
 	s := settings{
-		fileSize:     r.number("write.target-file-size-bytes", 512<<20, 1),
-		rowGroupSize: r.number("write.parquet.row-group-size-bytes", 128<<20, 1),
-		rowGroupRows: r.number("write.parquet.row-group-limit", math.MaxInt32, 1),
+		fileSize:         r.number("write.target-file-size-bytes", 512<<20, 1),
+		rowGroupSize:     r.number("write.parquet.row-group-size-bytes", 128<<20, 1),
+		rowGroupRows:     r.number("write.parquet.row-group-limit", math.MaxInt32, 1),
+		objectStorage:    r.flag("write.object-storage.enabled", false),
+		partitionedPaths: r.flag("write.object-storage.partitioned-paths", true),
 		parquet: parquet.Options{
 			Codec:          strings.TrimSpace(properties["write.parquet.compression-codec"]),
 			Level:          int(r.number("write.parquet.compression-level", 0, -7)),
@@ -82,6 +85,11 @@ func readSettings(table *iceberg.Schema, properties map[string]string) (settings
 			Delta:          r.flag(DeltaEncodingProperty, false),
 			Metadata:       map[string]string{"iceberg.schema": string(schemaJSON)},
 		},
+	}
+	for _, key := range []string{"write.location-provider.impl", "write.object-storage.path", "write.folder-storage.path"} {
+		if _, ok := properties[key]; ok {
+			r.err = errors.Join(r.err, fmt.Errorf("table property %s is not supported; write.data.path says where data files go", key))
+		}
 	}
 	s.parquet.BloomFilters, s.parquet.NoBounds = map[int]parquet.BloomFilter{}, map[int]bool{}
 	for _, id := range table.FieldIDs() {

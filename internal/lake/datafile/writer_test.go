@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -339,6 +340,21 @@ func TestFailureAndCloseLeaveNoFiles(t *testing.T) {
 		}
 		if w.Close(); len(store.objects) > 0 {
 			t.Fatalf("call %d failed, and %d files are left", call, len(store.objects))
+		}
+	}
+}
+
+func TestObjectStorageLayout(t *testing.T) {
+	const prefix, name = `^data/([01]{4}/){3}[01]{8}`, `[-0-9a-f]{36}\.parquet$`
+	for paths, want := range map[string]string{"true": prefix + "/k=1/" + name, "false": prefix + "-" + name} {
+		c, _ := configFor(t, parquettest.Narrow.Row)
+		c.Folder, c.Properties["write.object-storage.enabled"], c.Properties["write.object-storage.partitioned-paths"] = "data", "true", paths
+		w, err := NewWriter(c)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := w.table.newLocation(&partition{folder: "k=1/"}); !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("with partitioned-paths %s, a file is at %s", paths, got)
 		}
 	}
 }
