@@ -26,8 +26,8 @@ const (
 	VarBinary                     // bytes
 	Date                          // int32 days since 1970
 	Time                          // int64 microseconds since midnight
-	Timestamp                     // int64 ticks since 1970 on a wall clock; see TicksPerSecond
-	TimestampLTZ                  // int64 ticks since 1970 UTC; see TicksPerSecond
+	Timestamp                     // int64 microseconds since 1970 on a wall clock, but see IsLongTimestamp
+	TimestampLTZ                  // int64 microseconds since 1970 UTC, but see IsLongTimestamp
 	IntervalYearMonth             // int32 months
 	IntervalDayTime               // int64 milliseconds
 	Array                         // Fields holds the element
@@ -43,6 +43,8 @@ const (
 	MaxDecimalPrecision = 38
 	// MaxShortDecimalPrecision is the most digits of a DECIMAL that is held as an int64.
 	MaxShortDecimalPrecision = 18
+	// MaxShortTimestampPrecision is the most fractional digits of a timestamp that is held as an int64.
+	MaxShortTimestampPrecision = 6
 )
 
 // A Type is a SQL data type. It is a value: its Fields are shared and never changed.
@@ -181,11 +183,8 @@ func (t Type) IsInterval() bool { return t.Kind == IntervalYearMonth || t.Kind =
 // IsCollection reports whether t is ARRAY, MAP or MULTISET.
 func (t Type) IsCollection() bool { return t.Kind >= Array && t.Kind <= Multiset }
 
-// TicksPerSecond gives the unit of a time or timestamp: microseconds up to precision 6, and
-// nanoseconds above. As in Iceberg, nanosecond timestamps span the years 1677 to 2262.
-func (t Type) TicksPerSecond() int64 {
-	if t.IsTimestamp() && t.Precision > 6 {
-		return 1e9
-	}
-	return 1e6
+// IsLongTimestamp reports whether t is a timestamp of precision 7 to 9. That is held as a
+// vec.Int128, with seconds since 1970 in the high word and nanoseconds in the low one.
+func (t Type) IsLongTimestamp() bool {
+	return t.IsTimestamp() && t.Precision > MaxShortTimestampPrecision
 }

@@ -54,10 +54,10 @@ func Width(t types.Type) int {
 		return 2
 	case types.Int, types.Float, types.Date, types.IntervalYearMonth:
 		return 4
-	case types.BigInt, types.Double, types.Time, types.Timestamp, types.TimestampLTZ, types.IntervalDayTime:
+	case types.BigInt, types.Double, types.Time, types.IntervalDayTime:
 		return 8
-	case types.Decimal:
-		if t.IsLongDecimal() {
+	case types.Decimal, types.Timestamp, types.TimestampLTZ:
+		if t.IsLongDecimal() || t.IsLongTimestamp() {
 			return 16
 		}
 		return 8

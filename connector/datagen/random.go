@@ -198,11 +198,19 @@ func clock[T vec.Fixed](read func(now time.Time) T) generator {
 
 func (f field) timestamp() generator {
 	past, d := f.options.Duration("max-past", 0).Milliseconds(), f.dice("value")
-	unit, ticks := value.Pow10[3-min(f.typ.Precision, 3)], f.typ.TicksPerSecond()/1000
+	if f.typ.IsLongTimestamp() {
+		return generator{bytes: 16, fill: func(dst *vec.Vector, r run) {
+			now, out := r.now.UnixMilli(), vec.Extend[vec.Int128](dst, r.n)
+			for i := range out {
+				out[i] = value.JoinLong(value.SplitMicros((now - int64(upTo(d.roll(&r, i), uint64(past)))) * 1000))
+			}
+		}}
+	}
+	unit := value.Pow10[3-min(f.typ.Precision, 3)]
 	return generator{bytes: 8, fill: func(dst *vec.Vector, r run) {
 		now, out := r.now.UnixMilli(), vec.Extend[int64](dst, r.n)
 		for i := range out {
-			out[i] = value.FloorDiv(now-int64(upTo(d.roll(&r, i), uint64(past))), unit) * unit * ticks
+			out[i] = value.FloorDiv(now-int64(upTo(d.roll(&r, i), uint64(past))), unit) * unit * 1000
 		}
 	}}
 }

@@ -135,7 +135,7 @@ func (c *conformer) conform(stored *vec.Vector, fault faultFunc) *vec.Vector {
 }
 
 // convert fills the conformer's own vector. change reports whether a value fits.
-func convert[T int8 | int16 | int32 | int64](c *conformer, stored *vec.Vector, fault faultFunc, change func(int64) (T, bool)) *vec.Vector {
+func convert[T int8 | int16 | int32](c *conformer, stored *vec.Vector, fault faultFunc, change func(int64) (T, bool)) *vec.Vector {
 	c.converted.Reset()
 	c.converted.Nulls = stored.Nulls
 	values := vec.Extend[T](c.converted, stored.Len())
@@ -165,9 +165,14 @@ func (c *conformer) narrow(stored *vec.Vector, fault faultFunc) *vec.Vector {
 }
 
 func (c *conformer) rescale(stored *vec.Vector, fault faultFunc) *vec.Vector {
-	from, to := stored.Type.TicksPerSecond(), c.declared.TicksPerSecond()
-	return convert(c, stored, fault, func(ticks int64) (int64, bool) {
-		seconds, nanos := value.SplitTicks(ticks, from)
-		return value.JoinTicks(seconds, value.TruncateNanos(nanos, c.declared.Precision), to)
-	})
+	c.converted.Reset()
+	c.converted.Nulls = stored.Nulls
+	for row := range stored.Len() {
+		seconds, nanos := value.TimeAt(stored, row)
+		if !value.TimeFits(seconds) && !stored.IsNull(row) {
+			fault(row, c.errRange)
+		}
+		value.AddTimeRow(c.converted, seconds, value.TruncateNanos(nanos, c.declared.Precision))
+	}
+	return c.converted
 }

@@ -43,7 +43,7 @@ func appendValue(dst []byte, v *vec.Vector, row int) []byte {
 	case types.Decimal:
 		return value.AppendScientific(dst, value.DecimalAt(v, row), v.Type.Scale)
 	case types.Time, types.Timestamp, types.TimestampLTZ:
-		return appendTime(dst, v.Type, value.IntAt(v, row))
+		return appendTime(dst, v, row)
 	case types.IntervalYearMonth:
 		return appendPeriod(dst, value.IntAt(v, row))
 	case types.IntervalDayTime:
@@ -64,8 +64,9 @@ func appendValue(dst []byte, v *vec.Vector, row int) []byte {
 }
 
 // appendTime spells a LocalTime, LocalDateTime or Instant. Only the last shows seconds that are zero.
-func appendTime(dst []byte, t types.Type, ticks int64) []byte {
-	seconds, nanos := value.SplitTicks(ticks, t.TicksPerSecond())
+func appendTime(dst []byte, v *vec.Vector, row int) []byte {
+	t := &v.Type
+	seconds, nanos := value.TimeAt(v, row)
 	if t.Kind == types.Time {
 		dst = value.AppendTime(dst, int(seconds))
 	} else {

@@ -123,7 +123,7 @@ func sameValues(from, to types.Type) bool {
 		return to.Kind == types.VarBinary && to.Precision == types.MaxLength
 	}
 	return from.Kind == to.Kind && from.Scale == to.Scale && (from.Precision <= to.Precision || from.IsInterval()) &&
-		from.IsLongDecimal() == to.IsLongDecimal() && from.TicksPerSecond() == to.TicksPerSecond()
+		vec.Width(from) == vec.Width(to)
 }
 
 // A borrower presents an input's memory as a vector with its own type and NULL flags.

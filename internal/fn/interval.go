@@ -14,7 +14,6 @@ func bindShift(sign int64) func(*Call) error {
 	return func(c *Call) error {
 		t, byMonths := c.Args[0].Type, c.Args[1].Type.Kind == types.IntervalYearMonth
 		c.Result = t
-		perSecond := t.TicksPerSecond()
 		switch {
 		case t.Kind == types.Date && byMonths:
 			c.Kernel = TryBinary(func(days, months int32) (int32, error) {
@@ -30,23 +29,48 @@ func bindShift(sign int64) func(*Call) error {
 			c.Kernel = Binary(func(micros, millis int64) int64 {
 				return value.FloorMod(micros+sign*(millis%millisPerDay)*1000, millisPerDay*1000)
 			})
+		case t.IsLongTimestamp():
+			c.Kernel = shiftLong(t, sign, byMonths)
 		case byMonths:
-			c.Kernel = TryBinary(func(ticks int64, months int32) (int64, error) {
-				days := value.FloorDiv(ticks, perSecond*value.SecondsPerDay)
+			c.Kernel = TryBinary(func(micros int64, months int32) (int64, error) {
+				days := value.FloorDiv(micros, millisPerDay*1000)
 				moved := int64(value.AddMonths(int(days), int(sign)*int(months)))
-				return addScaled(ticks, moved-days, perSecond*value.SecondsPerDay)
+				return addScaled(micros, moved-days, millisPerDay*1000)
 			})
 		default:
-			perMilli := sign * perSecond / 1000
-			c.Kernel = TryBinary(func(ticks, millis int64) (int64, error) { return addScaled(ticks, millis, perMilli) })
+			perMilli := sign * 1000
+			c.Kernel = TryBinary(func(micros, millis int64) (int64, error) { return addScaled(micros, millis, perMilli) })
 		}
 		return nil
 	}
 }
 
-// addScaled returns ticks + n*unit, if that fits.
-func addScaled(ticks, n, unit int64) (int64, error) {
-	if sum, ok := value.Narrow(value.MulWide(n, unit).Add(value.Widen(ticks))); ok {
+// shiftLong is bindShift's kernel for a timestamp of precision 7 to 9.
+func shiftLong(t types.Type, sign int64, byMonths bool) Kernel {
+	read := momentReader(t, value.UTC)
+	return momentRows(t, func(args []Input, row int) (moment, error) {
+		m, n := read(args[0], row), args[1].Int(row)
+		if byMonths {
+			return m.plusMonths(sign * n), nil
+		}
+		m.seconds += sign * (n / 1e3)
+		return m.plusMillis(sign * (n % 1e3)), nil
+	})
+}
+
+func (m moment) plusMonths(months int64) moment {
+	days := int(dateOf(m))
+	return moment{m.seconds + int64(value.AddMonths(days, int(months))-days)*value.SecondsPerDay, m.nanos}
+}
+
+func (m moment) plusMillis(millis int64) moment {
+	nanos := m.nanos + value.FloorMod(millis, 1e3)*1e6
+	return moment{m.seconds + value.FloorDiv(millis, 1e3) + nanos/1e9, nanos % 1e9}
+}
+
+// addScaled returns micros + n*unit, if that fits.
+func addScaled(micros, n, unit int64) (int64, error) {
+	if sum, ok := value.Narrow(value.MulWide(n, unit).Add(value.Widen(micros))); ok {
 		return sum, nil
 	}
 	return 0, value.ErrRange

@@ -94,9 +94,17 @@ func momentReader(t types.Type, zone *value.TimeZone) func(in Input, row int) mo
 			return moment{seconds: int64(ValuesOf[int32](in).At(row)) * value.SecondsPerDay}
 		}
 	}
-	perSecond, local := t.TicksPerSecond(), t.Kind == types.TimestampLTZ
+	local := t.Kind == types.TimestampLTZ
+	if t.IsLongTimestamp() {
+		return func(in Input, row int) (m moment) {
+			if m.seconds, m.nanos = value.TimeAt(in.Vector, in.Index(row)); local {
+				m.seconds = zone.Wall(m.seconds)
+			}
+			return m
+		}
+	}
 	return func(in Input, row int) (m moment) {
-		if m.seconds, m.nanos = value.SplitTicks(ValuesOf[int64](in).At(row), perSecond); local {
+		if m.seconds, m.nanos = value.SplitMicros(ValuesOf[int64](in).At(row)); local {
 			m.seconds = zone.Wall(m.seconds)
 		}
 		return m

@@ -39,8 +39,8 @@ func present(t types.Type) []Overload {
 			return nil
 		}
 		c.Kernel = clockKernel(now, func(at time.Time) int64 {
-			ticks, _ := ticksOf(wall(at), &t) // the present is in range
-			return ticks
+			micros, _ := microsOf(wall(at), &t) // the present is in range
+			return micros
 		})
 		return nil
 	}}}

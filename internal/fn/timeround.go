@@ -41,7 +41,7 @@ func bindTimeRounding(up bool) func(*Call) error {
 			c.Kernel = FixedRows(func(args []Input, row int) (int32, error) { return dateOf(round(read(args[0], row))), nil })
 		case types.TimestampLTZ:
 			instant, withinDay := momentReader(t, value.UTC), clockUnits[unit].nanos > 0
-			c.Kernel = FixedRows(func(args []Input, row int) (int64, error) {
+			c.Kernel = momentRows(t, func(args []Input, row int) (moment, error) {
 				m := instant(args[0], row)
 				offset := zone.Offset(m.seconds)
 				m = round(moment{m.seconds + offset, m.nanos})
@@ -51,10 +51,10 @@ func bindTimeRounding(up bool) func(*Call) error {
 				} else {
 					m.seconds = zone.Instant(m.seconds)
 				}
-				return ticksOf(m, &t)
+				return m, nil
 			})
 		default:
-			c.Kernel = FixedRows(func(args []Input, row int) (int64, error) { return ticksOf(round(read(args[0], row)), &t) })
+			c.Kernel = momentRows(t, func(args []Input, row int) (moment, error) { return round(read(args[0], row)), nil })
 		}
 		return nil
 	}

@@ -63,11 +63,10 @@ func bindTimestampAdd(c *Call) error {
 		if limit := farthest / (millis + months*31*millisPerDay); n > limit || n < -limit {
 			return m, value.ErrRange
 		}
-		if days := int(dateOf(m)); months > 0 {
-			m.seconds += int64(value.AddMonths(days, int(n*months))-days) * value.SecondsPerDay
+		if months > 0 {
+			return m.plusMonths(n * months), nil
 		}
-		nanos := m.nanos + value.FloorMod(n*millis, 1e3)*1e6
-		return moment{m.seconds + value.FloorDiv(n*millis, 1e3) + nanos/1e9, nanos % 1e9}, nil
+		return m.plusMillis(n * millis), nil
 	}
 	if t.Kind == types.Date {
 		c.Kernel = FixedRows(func(args []Input, row int) (int32, error) {
@@ -76,13 +75,7 @@ func bindTimestampAdd(c *Call) error {
 		})
 		return nil
 	}
-	c.Kernel = FixedRows(func(args []Input, row int) (int64, error) {
-		m, err := move(args, row)
-		if err != nil {
-			return 0, err
-		}
-		return ticksOf(m, &t)
-	})
+	c.Kernel = momentRows(t, move)
 	return nil
 }
 

@@ -266,7 +266,7 @@ func bindToTimestamp(c *Call) error {
 			default:
 				t.Seconds = zone.Instant(t.Seconds)
 			}
-			return ticksOf(moment{t.Seconds, t.Nanos}, &wallType)
+			return microsOf(moment{t.Seconds, t.Nanos}, &wallType)
 		})()
 	}
 	return errors.Join(err, zoneErr)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/frazil-dev/frazil/internal/expr"
+	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/vec"
 )
 
@@ -56,8 +57,7 @@ func (t *EventTimer) markOf(row int32) int64 {
 	if t.marks.IsNull(int(row)) {
 		return NoWatermark
 	}
-	// A watermark has at most three fractional digits.
-	return vec.Values[int64](t.marks)[row] / microsPerMilli
+	return value.MillisAt(t.marks, int(row))
 }
 
 // Before returns, for each record behind the batch last observed, the highest watermark that the

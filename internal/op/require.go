@@ -5,17 +5,22 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
 	"github.com/frazil-dev/frazil/vec"
 )
 
-var errNull = errors.New("is NOT NULL, but the value is NULL")
+var (
+	errNull       = errors.New("is NOT NULL, but the value is NULL")
+	errNanosRange = errors.New("counts nanoseconds, which Iceberg holds only from 1677-09-21 to 2262-04-11, " +
+		"but the value is outside that range; a column of precision 6 holds any year")
+)
 
 type require struct {
 	table  string
 	fields []types.Field
 	drop   bool
-	// exact is set if a BINARY(n) must have n bytes.
+	// exact is set if values must fit Iceberg's types.
 	exact bool
 
 	suspects []int
@@ -25,7 +30,8 @@ type require struct {
 }
 
 // NewRequire returns an operator that fails, or drops, each row that has a NULL at any depth where
-// a table's ROW type says NOT NULL. With exact set, it fails a BINARY(n) of another length too.
+// a table's ROW type says NOT NULL. With exact set, it also fails what Iceberg cannot hold: a
+// BINARY(n) of another length, and a timestamp of precision 7 to 9 outside the range of timestamp_ns.
 func NewRequire(table string, row types.Type, drop, exact bool) Operator {
 	return &require{table: table, fields: row.Fields, drop: drop, exact: exact}
 }
@@ -63,7 +69,7 @@ func (r *require) Push(b *vec.Batch, out Emitter) error {
 }
 
 func (r *require) mayViolate(v *vec.Vector, t types.Type) bool {
-	if t.NotNull && slices.Contains(v.Nulls, true) || r.exact && t.Kind == types.Binary {
+	if t.NotNull && slices.Contains(v.Nulls, true) || r.exact && (t.Kind == types.Binary || t.IsLongTimestamp()) {
 		return true
 	}
 	for i, child := range v.Children {
@@ -83,6 +89,10 @@ func (r *require) violation(v *vec.Vector, t types.Type, row int) (path string, 
 		return "", nil
 	case r.exact && t.Kind == types.Binary && len(v.Bytes(row)) != t.Precision:
 		return "", fmt.Errorf("is %s, but the value has another length", t.Nullable())
+	case r.exact && t.IsLongTimestamp():
+		if _, fits := value.CountAt(v, row, 1e9); !fits {
+			return "", errNanosRange
+		}
 	}
 	from, to := row, row+1
 	if t.IsCollection() {

@@ -55,7 +55,7 @@ func (w *windower) Push(b *vec.Batch, out Emitter) error {
 			}
 			continue
 		}
-		at := shift(value.FloorDiv(vec.Values[int64](times)[row], times.Type.TicksPerSecond()/1000), w.Zone, (*value.TimeZone).Wall)
+		at := shift(value.MillisAt(times, int(row)), w.Zone, (*value.TimeZone).Wall)
 		period := w.Slide
 		if w.Cumulative {
 			period = w.Size

@@ -67,6 +67,8 @@ func newConverter(e *format.SchemaElement, t types.Type) (converter, error) {
 			return convertIntegers, nil
 		case isBytes && (t.IsString() && physical == format.ByteArray || t.IsBinary()):
 			return convertBytes, nil
+		case physical == format.Int96 && t.IsLongTimestamp():
+			return convertLongInt96, nil
 		case physical == format.Int96 && t.IsTimestamp():
 			return convertInt96, nil
 		case physical == format.Boolean && t.Kind == types.Boolean, physical == format.Float && t.Kind == types.Float,
@@ -148,9 +150,12 @@ func castIntegers[To integer, From storedInteger](dst []To, src []From) error {
 	return nil
 }
 
-// unitConverter turns counts of a unit into the ticks of t, rounding down.
+// unitConverter turns counts of a unit into values of t, rounding down.
 func unitConverter(unit time.Duration, t types.Type) converter {
-	tick := time.Second / time.Duration(t.TicksPerSecond())
+	if t.IsLongTimestamp() {
+		return longTimestampConverter(unit)
+	}
+	const tick = time.Microsecond
 	return func(dst *vec.Vector, src physicalValues) error {
 		if err := convertIntegers(dst, src); err != nil || unit == tick {
 			return err
@@ -180,14 +185,14 @@ func multiply(values []int64, factor int64) error {
 }
 
 func convertInt96(dst *vec.Vector, src physicalValues) error {
-	ticksPerSecond := dst.Type.TicksPerSecond()
-	ticksPerDay, out := 86400*ticksPerSecond, vec.Extend[int64](dst, src.count)
+	const microsPerDay = 86400_000_000
+	out := vec.Extend[int64](dst, src.count)
 	for i := range out {
 		days, nanos := splitInt96(src.at(i))
-		if max(days, -days) >= math.MaxInt64/ticksPerDay {
+		if max(days, -days) >= math.MaxInt64/microsPerDay {
 			return errOutOfRange
 		}
-		out[i] = days*ticksPerDay + floorDiv(nanos, 1e9/ticksPerSecond)
+		out[i] = days*microsPerDay + floorDiv(nanos, 1e3)
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/frazil-dev/frazil/internal/parquet"
 	"github.com/frazil-dev/frazil/internal/parquet/parquettest"
+	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
 	"github.com/frazil-dev/frazil/vec"
 )
@@ -173,10 +174,12 @@ func TestConversions(t *testing.T) {
 		{single(types.DecimalOf(5, 2), int64(-150)), types.DecimalOf(10, 3), "(-1500)"},
 		{single(types.DecimalOf(5, 2), int64(-150)), types.Of(types.Int), "cannot be read as INT"},
 		{single(types.Of(types.Date), int32(-1)), micros, "(-86400000000)"},
-		{single(nanos, int64(-1)), micros, "(-1)"},
-		{single(micros, int64(1e17)), nanos, "out of the range"},
+		{single(nanos, value.JoinLong(value.SplitNanos(-1))), micros, "(-1)"},
+		{single(micros, int64(1e17)), nanos, "(100000000000000000000)"},
+		{single(types.Of(types.Date), int32(-1)), nanos, "(-86400000000000)"},
+		{single(types.Of(types.Date), int32(1<<30)), nanos, "out of the range"},
 		{rewrite(table, nil, pqarrow.WithCoerceTimestamps(arrow.Millisecond)), micros, "(1700000000123000)"},
-		{rewrite(parquettest.ReadArrow(t, single(nanos, int64(1700000000123456789))), nil, pqarrow.WithDeprecatedInt96Timestamps(true)), micros, "(1700000000123456)"},
+		{rewrite(parquettest.ReadArrow(t, single(nanos, value.JoinLong(1700000000, 123456789))), nil, pqarrow.WithDeprecatedInt96Timestamps(true)), micros, "(1700000000123456)"},
 	} {
 		if got := fmt.Sprint(read(test.file, column(test.as))); !strings.Contains(got, test.want) {
 			t.Errorf("as %s: got %s, want %s", test.as, got, test.want)

@@ -19,6 +19,8 @@ const padding = 32
 // appendPlain appends some rows of a vector in PLAIN encoding, except that a boolean takes a byte.
 func (l *leaf) appendPlain(dst []byte, v *vec.Vector, rows []int32) ([]byte, error) {
 	switch {
+	case l.Type.IsLongTimestamp():
+		return l.appendLongTimestamps(dst, v, rows)
 	case l.rescaled():
 		return l.appendRescaled(dst, v, rows)
 	case l.width == 0:

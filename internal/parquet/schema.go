@@ -200,7 +200,7 @@ func (l *leaf) describe(e *format.SchemaElement) bool {
 		l.physical, l.width = format.Int64, 8
 		logical := &format.TimestampType{IsAdjustedToUTC: t.Kind == types.TimestampLTZ, Unit: micros}
 		annotate(e, logical, deprecated.TimestampMicros)
-		if t.TicksPerSecond() == 1e9 {
+		if t.IsLongTimestamp() {
 			logical.Unit.Value = &format.NanoSeconds{}
 			e.ConvertedType.Reset()
 		}

@@ -88,7 +88,7 @@ func keyOperands(e *expr.Expr) []*expr.Expr {
 	case a.Fields != nil:
 		return nil
 	case a.IsInteger() && b.IsInteger(), a.IsString() && b.IsString(), a.IsBinary() && b.IsBinary(),
-		a.Kind == b.Kind && a.Scale == b.Scale && vec.Width(a) == vec.Width(b) && a.TicksPerSecond() == b.TicksPerSecond():
+		a.Kind == b.Kind && a.Scale == b.Scale && vec.Width(a) == vec.Width(b):
 		return operands
 	}
 	// A common decimal type loses no digits, unless it had to be cut to the most that there are.

@@ -87,23 +87,3 @@ func AddMonths(days, months int) int {
 	year, month = int(FloorDiv(total, monthsInYear)), int(FloorMod(total, monthsInYear))+1
 	return Days(year, month, min(day, DaysInMonth(year, month)))
 }
-
-// SplitTicks cuts a time or timestamp in two. perSecond is its type's TicksPerSecond.
-func SplitTicks(ticks, perSecond int64) (seconds, nanos int64) {
-	if perSecond == 1e6 {
-		return FloorDiv(ticks, 1e6), FloorMod(ticks, 1e6) * 1e3
-	}
-	return FloorDiv(ticks, 1e9), FloorMod(ticks, 1e9)
-}
-
-// JoinTicks is the inverse of SplitTicks. It reports whether the result fits.
-func JoinTicks(seconds, nanos, perSecond int64) (ticks int64, ok bool) {
-	const maxInt64 = 1<<63 - 1
-	if perSecond == 1e6 {
-		return seconds*1e6 + nanos/1e3, seconds > -maxInt64/1_000_000 && seconds < maxInt64/1_000_000
-	}
-	return seconds*1e9 + nanos, seconds > -maxInt64/1_000_000_000 && seconds < maxInt64/1_000_000_000
-}
-
-// TruncateNanos keeps the first digits of a fraction of a second.
-func TruncateNanos(nanos int64, digits int) int64 { return nanos - nanos%Pow10[9-digits] }

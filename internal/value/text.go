@@ -52,10 +52,10 @@ func (s speller) append(dst []byte, v *vec.Vector, row int) []byte {
 	case types.Date:
 		return AppendDate(dst, int(vec.Values[int32](v)[row]))
 	case types.Time:
-		seconds, nanos := SplitTicks(vec.Values[int64](v)[row], 1e6)
+		seconds, nanos := TimeAt(v, row)
 		return AppendFraction(AppendTime(dst, int(seconds)), TruncateNanos(nanos, t.Precision), 0)
 	case types.Timestamp, types.TimestampLTZ:
-		seconds, nanos := SplitTicks(vec.Values[int64](v)[row], t.TicksPerSecond())
+		seconds, nanos := TimeAt(v, row)
 		if t.Kind == types.TimestampLTZ {
 			seconds = s.zone.Wall(seconds)
 		}

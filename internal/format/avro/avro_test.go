@@ -205,6 +205,26 @@ func logical(base, name string) string {
 
 const linkedList = `{"name":"next","type":["null","R"]},{"name":"a","type":"int"}`
 
+func TestLongTimestampsAreWrittenOnlyIfTheyFit(t *testing.T) {
+	v := vec.New(types.Sized(types.Timestamp, 9))
+	for _, seconds := range []int64{-62135596800, 1709209845, 253402300799} { // the years 1, 2024 and 9999
+		value.AddTimeRow(v, seconds, 123456789)
+	}
+	for _, c := range []struct {
+		perSecond int64
+		row       int
+		want      []byte
+	}{
+		{1e6, 0, wire(-62135596799876544)}, {1e6, 2, wire(253402300799123456)},
+		{1e9, 0, nil}, {1e9, 1, wire(1709209845123456789)}, {1e9, 2, nil},
+	} {
+		var e encoder
+		if timeWriter(v.Type, c.perSecond, "")(&e, v, c.row); (e.err != nil) != (c.want == nil) || e.err == nil && !bytes.Equal(e.out, c.want) {
+			t.Errorf("row %d at %d a second: got %x, %v; want %x", c.row, c.perSecond, e.out, e.err, c.want)
+		}
+	}
+}
+
 func TestResolution(t *testing.T) {
 	const enum = `{"type":"enum","name":"E","symbols":`
 	doubling := `{"type":"record","name":"D0","fields":[]}`
@@ -238,7 +258,10 @@ func TestResolution(t *testing.T) {
 		{logical("long", "timestamp-micros"), "", "a TIMESTAMP(6)", wire(1700000000123456), "(1700000000123456)"},
 		{logical("long", "timestamp-micros"), "", "a TIMESTAMP_LTZ(3)", wire(-1), "(-1000)"},
 		{logical("long", "local-timestamp-nanos"), "", "a TIMESTAMP(6)", wire(-1001), "(-2)"},
-		{logical("long", "timestamp-millis"), "", "a TIMESTAMP(9)", wire(1 << 45), "out of the column's range"},
+		{logical("long", "timestamp-micros"), "", "a TIMESTAMP(9)", wire(-62135596799999999), "(-62135596799999999000)"},
+		{logical("long", "timestamp-micros"), "", "a TIMESTAMP(9)", wire(253402300799999999), "(253402300799999999000)"},
+		{logical("long", "timestamp-nanos"), "", "a TIMESTAMP_LTZ(8)", wire(1709209845123456789), "(1709209845123456780)"},
+		{logical("long", "timestamp-millis"), "", "a TIMESTAMP(9)", wire(1 << 50), "out of the column's range"},
 		{logical("long", "local-timestamp-millis"), "", "a TIMESTAMP_LTZ(3)", wire(1), "cannot be read as"},
 		{logical("int", "date"), "", "a TIMESTAMP(3)", wire(1), "int (date) cannot be read as"},
 		{logical("int", "date"), "", "a DATE", wire(19675), "(19675)"},

@@ -193,9 +193,9 @@ func (r rules) scalarWriter(n *node, t types.Type, path rowwise.Path) writer {
 	case t.Kind == types.Decimal && n.holdsDecimal() && n.Scale == t.Scale && n.Precision >= t.Precision:
 		return decimalWriter(n)
 	case t.Kind == types.Time && n.perSecond("time") > 0:
-		return ticksWriter(t.TicksPerSecond(), n.perSecond("time"), path)
+		return timeWriter(t, n.perSecond("time"), path)
 	case t.IsTimestamp() && n.Type == "long" && r.timestampUnit(n, t) > 0:
-		return ticksWriter(t.TicksPerSecond(), r.timestampUnit(n, t), path)
+		return timeWriter(t, r.timestampUnit(n, t), path)
 	}
 	return nil
 }
@@ -235,8 +235,16 @@ func decimalWriter(n *node) writer {
 	}
 }
 
-func ticksWriter(ticks, perSecond int64, path rowwise.Path) writer {
-	divisor, factor := max(1, ticks/perSecond), max(1, perSecond/ticks)
+func timeWriter(t types.Type, perSecond int64, path rowwise.Path) writer {
+	if t.IsLongTimestamp() {
+		return func(e *encoder, v *vec.Vector, row int) {
+			n, fits := value.CountAt(v, row, perSecond)
+			if e.long(n); !fits {
+				e.fail(path, errTooWide)
+			}
+		}
+	}
+	divisor, factor := max(1, 1e6/perSecond), max(1, perSecond/1e6)
 	most := math.MaxInt64 / factor
 	return func(e *encoder, v *vec.Vector, row int) {
 		n := value.FloorDiv(vec.Values[int64](v)[row], divisor)

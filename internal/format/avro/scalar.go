@@ -216,12 +216,11 @@ func readDate(strict bool) step {
 	}
 }
 
-// ticksOf returns the function that turns a count of some unit into the ticks of t. It drops the
+// microsOf returns the function that turns a count of some unit into microseconds. It drops the
 // digits past t's precision but, as Flink does, never milliseconds.
-func ticksOf(perSecond int64, t types.Type) func(int64) int64 {
-	ticks := t.TicksPerSecond()
-	kept := min(perSecond, ticks, value.Pow10[max(3, t.Precision)])
-	divisor, factor := perSecond/kept, ticks/kept
+func microsOf(perSecond int64, t types.Type) func(int64) int64 {
+	kept := min(perSecond, 1e6, value.Pow10[max(3, t.Precision)])
+	divisor, factor := perSecond/kept, 1e6/kept
 	if divisor == 1 {
 		return func(n int64) int64 { return n * factor }
 	}
@@ -229,25 +228,38 @@ func ticksOf(perSecond int64, t types.Type) func(int64) int64 {
 }
 
 func readTime(perSecond int64, t types.Type) step {
-	return readTicks(ticksOf(perSecond, t), 0, daySeconds*perSecond-1, errTime)
+	return readMicros(microsOf(perSecond, t), 0, daySeconds*perSecond-1, errTime)
 }
 
 func readTimestamp(perSecond int64, t types.Type, strict bool) step {
-	most := math.MaxInt64 / max(1, t.TicksPerSecond()/perSecond)
+	most := math.MaxInt64 / max(1, 1e6/perSecond)
 	// Rounding down must not pass the least number that there is.
 	least := -most + perSecond
+	if t.IsLongTimestamp() && perSecond == 1e9 {
+		least = math.MinInt64
+	}
 	if strict && perSecond < 1e9 {
 		least, most = max(least, firstDay*daySeconds*perSecond), min(most, endDay*daySeconds*perSecond-1)
 	}
-	return readTicks(ticksOf(perSecond, t), least, most, errTimestamp)
+	if !t.IsLongTimestamp() {
+		return readMicros(microsOf(perSecond, t), least, most, errTimestamp)
+	}
+	return func(c *cursor, v *vec.Vector) {
+		if n := c.long(); n < least || n > most {
+			c.fail(errTimestamp)
+		} else {
+			nanos := value.FloorMod(n, perSecond) * (1e9 / perSecond)
+			value.AddTimeRow(v, value.FloorDiv(n, perSecond), value.TruncateNanos(nanos, t.Precision))
+		}
+	}
 }
 
-func readTicks(ticks func(int64) int64, least, most int64, outside error) step {
+func readMicros(micros func(int64) int64, least, most int64, outside error) step {
 	return func(c *cursor, v *vec.Vector) {
 		if n := c.long(); n < least || n > most {
 			c.fail(outside)
 		} else {
-			vec.Append(v, ticks(n))
+			vec.Append(v, micros(n))
 		}
 	}
 }

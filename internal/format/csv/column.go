@@ -120,8 +120,11 @@ func (d *decoder) appendUsual(c *column, v *vec.Vector, text []byte) bool {
 		days, err := c.parser.Date(text)
 		return appendIf(v, days, err == nil && (d.strict || days >= 0 && len(text) == len(time.DateOnly)))
 	case types.Timestamp, types.TimestampLTZ:
-		ticks, err := c.parser.Timestamp(text)
-		return appendIf(v, ticks, err == nil)
+		seconds, nanos, err := c.parser.Timestamp(text)
+		if c.typ.Precision > types.MaxShortTimestampPrecision {
+			return appendIf(v, value.JoinLong(seconds, nanos), err == nil)
+		}
+		return appendIf(v, value.JoinMicros(seconds, nanos), err == nil)
 	default:
 		return false
 	}

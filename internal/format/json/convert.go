@@ -8,7 +8,9 @@ import (
 	"strconv"
 
 	"github.com/frazil-dev/frazil/internal/format/scalar"
+	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
+	"github.com/frazil-dev/frazil/vec"
 )
 
 var (
@@ -50,8 +52,12 @@ func readBoolean(d *decoder, c *column, row, i int) int {
 func readTimestamp(d *decoder, c *column, row, i int) int {
 	if in := d.in; in.at(i) == '"' {
 		end := in.plainEnd(i + 1)
-		if ticks, err := c.parser.Timestamp(in.bytes(i+1, end)); err == nil && in.at(end) == '"' {
-			*scalar.Slot[int64](c.data, row), c.nulls[row] = ticks, false
+		if seconds, nanos, err := c.parser.Timestamp(in.bytes(i+1, end)); err == nil && in.at(end) == '"' {
+			if c.nulls[row] = false; c.width == 8 {
+				*scalar.Slot[int64](c.data, row) = value.JoinMicros(seconds, nanos)
+			} else {
+				*scalar.Slot[vec.Int128](c.data, row) = value.JoinLong(seconds, nanos)
+			}
 			return end + 1
 		}
 	}

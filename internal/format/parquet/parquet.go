@@ -102,10 +102,18 @@ func shift(v *vec.Vector, change func(seconds int64) int64) {
 	if !v.Type.IsTimestamp() {
 		return
 	}
-	values, perSecond := vec.Values[int64](v), v.Type.TicksPerSecond()
-	for i, ticks := range values {
-		seconds := value.FloorDiv(ticks, perSecond)
-		values[i] += (change(seconds) - seconds) * perSecond
+	if v.Type.IsLongTimestamp() {
+		values := vec.Values[vec.Int128](v)
+		for i, long := range values {
+			seconds, nanos := value.SplitLong(long)
+			values[i] = value.JoinLong(change(seconds), nanos)
+		}
+		return
+	}
+	values := vec.Values[int64](v)
+	for i, micros := range values {
+		seconds := value.FloorDiv(micros, 1e6)
+		values[i] += (change(seconds) - seconds) * 1e6
 	}
 }
 

@@ -32,7 +32,7 @@ func sample(rows int) (format.Schema, *vec.Batch) {
 		vec.Append(b.Columns[0], n)
 		b.Columns[1].AppendString(fmt.Sprint("user-", n%100))
 		vec.Append(b.Columns[2], (n-50)*3_600_001_000)
-		vec.Append(b.Columns[3].Children[0], (n-50)*1e6)
+		vec.Append(b.Columns[3].Children[0], value.JoinLong(value.SplitNanos((n-50)*1e6)))
 		b.Columns[3].EndCollection()
 		if vec.Append(b.Columns[4], n*1000); n%7 == 0 {
 			b.Columns[2].SetNull(b.Len)

@@ -162,10 +162,16 @@ func truncate(v *vec.Vector) {
 	if !v.Type.IsTimestamp() && v.Type.Kind != types.Time {
 		return
 	}
-	if digit := v.Type.TicksPerSecond() / value.Pow10[v.Type.Precision]; digit > 1 {
+	if v.Type.IsLongTimestamp() {
+		values := vec.Values[vec.Int128](v)
+		for i, long := range values {
+			seconds, nanos := value.SplitLong(long)
+			values[i] = value.JoinLong(seconds, value.TruncateNanos(nanos, v.Type.Precision))
+		}
+	} else if digit := 1e6 / value.Pow10[v.Type.Precision]; digit > 1 {
 		values := vec.Values[int64](v)
-		for i, ticks := range values {
-			values[i] -= value.FloorMod(ticks, digit)
+		for i, micros := range values {
+			values[i] -= value.FloorMod(micros, digit)
 		}
 	}
 }

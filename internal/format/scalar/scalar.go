@@ -43,17 +43,11 @@ type Rules struct {
 type Parser struct {
 	rules Rules
 	typ   types.Type
-	// perSecond is the ticks in a second, and perDigit those in the last digit that the type keeps.
-	perSecond, perDigit int64
 }
 
 // NewParser returns a parser for values of t.
 func NewParser(t types.Type, rules Rules) *Parser {
-	p := &Parser{rules: rules, typ: t, perSecond: t.TicksPerSecond()}
-	if t.IsTimestamp() || t.Kind == types.Time {
-		p.perDigit = max(1, p.perSecond/value.Pow10[t.Precision])
-	}
-	return p
+	return &Parser{rules: rules, typ: t}
 }
 
 // Append adds the value of text to v, or adds nothing and fails. Strings and bytes are taken as they are.
@@ -105,7 +99,13 @@ func (p *Parser) Store(data []byte, row int, text []byte) (err error) {
 	case types.Time:
 		*Slot[int64](data, row), err = p.time(text)
 	case types.Timestamp, types.TimestampLTZ:
-		*Slot[int64](data, row), err = p.Timestamp(text)
+		seconds, nanos, err := p.Timestamp(text)
+		if p.typ.IsLongTimestamp() {
+			*Slot[vec.Int128](data, row) = value.JoinLong(seconds, nanos)
+		} else {
+			*Slot[int64](data, row) = value.JoinMicros(seconds, nanos)
+		}
+		return err
 	default:
 		return errType
 	}

@@ -19,7 +19,8 @@ func TestTimestampsAgreeWithPackageTime(t *testing.T) {
 			text[r.IntN(len("2006-01-02T15:04:05"))] = "0139-:/x"[r.IntN(8)]
 		}
 		want, wantErr := time.Parse(time.RFC3339Nano, string(text))
-		got, err := parser.Timestamp(text)
+		seconds, nanos, err := parser.Timestamp(text)
+		got := seconds*1e6 + nanos/1e3
 		if (err == nil) != (wantErr == nil) || err == nil && got != want.UnixMicro() {
 			t.Fatalf("%s: got %d, %v; want %v, %v", text, got, err, want, wantErr)
 		}

@@ -41,14 +41,15 @@ func (s Spelling) Append(dst []byte, v *vec.Vector, row int) []byte {
 	case types.Date:
 		return value.AppendDate(dst, int(vec.Values[int32](v)[row]))
 	case types.Time, types.Timestamp, types.TimestampLTZ:
-		return s.appendTime(dst, t, vec.Values[int64](v)[row])
+		return s.appendTime(dst, v, row)
 	default:
 		return strconv.AppendInt(dst, value.IntAt(v, row), 10)
 	}
 }
 
-func (s Spelling) appendTime(dst []byte, t *types.Type, ticks int64) []byte {
-	seconds, nanos := value.SplitTicks(ticks, t.TicksPerSecond())
+func (s Spelling) appendTime(dst []byte, v *vec.Vector, row int) []byte {
+	t := &v.Type
+	seconds, nanos := value.TimeAt(v, row)
 	switch {
 	case t.Kind == types.Time && s.WholeTimes:
 		return value.AppendTime(dst, int(seconds))

@@ -23,7 +23,7 @@ var (
 		"declare the column as TIMESTAMP_LTZ")
 	errNoOffset = errors.New("the timestamp has no Z or offset, so it could be UTC or local time; " +
 		"declare the column as TIMESTAMP, or set 'table.local-time-zone' to 'UTC'")
-	errSpan = errors.New("the timestamp is outside the type's range; above precision 6 that is the years 1677 to 2262")
+	errSpan = errors.New("the timestamp is outside the type's range")
 )
 
 // A clock is a time of day as it was written.
@@ -58,21 +58,21 @@ func (p *Parser) time(text []byte) (int64, error) {
 	switch {
 	case !ok || len(rest) > 0:
 	case p.rules.Strict && c.second < value.SecondsPerDay:
-		return c.second*1e6 + p.ticks(c.nanos), nil
+		return value.JoinMicros(c.second, p.truncate(c.nanos)), nil
 	case !p.rules.Strict && !c.loose && !c.noSeconds:
 		return c.second % value.SecondsPerDay * 1e6, nil // Flink drops the fraction
 	}
 	return 0, errTime
 }
 
-// Timestamp reads a TIMESTAMP or TIMESTAMP_LTZ as ticks. Digits past the precision are dropped.
-func (p *Parser) Timestamp(text []byte) (int64, error) {
+// Timestamp reads a TIMESTAMP or TIMESTAMP_LTZ. Digits past the precision are dropped.
+func (p *Parser) Timestamp(text []byte) (seconds, nanos int64, err error) {
 	if p.rules.Strict {
 		text = value.TrimControls(text)
 	}
 	year, month, day, rest := cutDate(text)
 	if month == 0 {
-		return 0, notDate(text, errTimestamp)
+		return 0, 0, notDate(text, errTimestamp)
 	}
 	var c clock
 	var separator byte
@@ -80,44 +80,41 @@ func (p *Parser) Timestamp(text []byte) (int64, error) {
 		var ok bool
 		separator = rest[0]
 		if c, rest, ok = cutClock(rest[1:]); !ok || separator != ' ' && separator|0x20 != 't' {
-			return 0, errTimestamp
+			return 0, 0, errTimestamp
 		}
 	}
 	if !p.rules.Strict && !p.flinkReads(separator, c, rest) {
-		return 0, errStandard
+		return 0, 0, errStandard
 	}
 	if day > 28 && day > value.DaysInMonth(year, month) {
 		if p.rules.Strict || p.rules.ISO && p.typ.Kind == types.Timestamp {
-			return 0, errNoSuchDay
+			return 0, 0, errNoSuchDay
 		}
 		day = value.DaysInMonth(year, month)
 	}
-	seconds := int64(value.Days(year, month, day))*value.SecondsPerDay + c.second
+	seconds = int64(value.Days(year, month, day))*value.SecondsPerDay + c.second
 	if len(rest) > 0 || p.typ.Kind == types.TimestampLTZ {
 		offset, err := p.offset(rest, seconds)
 		if err != nil {
-			return 0, err
+			return 0, 0, err
 		}
 		seconds -= offset
 	}
-	if year < 1678 || year > 2261 {
-		if _, fits := value.JoinTicks(seconds, c.nanos, p.perSecond); !fits {
-			return 0, errSpan
-		}
+	if !value.TimeFits(seconds) {
+		return 0, 0, errSpan
 	}
-	return seconds*p.perSecond + p.ticks(c.nanos), nil
+	return seconds, p.truncate(c.nanos), nil
 }
 
-// ticks turns a fraction of a second into the type's unit and precision.
-func (p *Parser) ticks(nanos int64) int64 {
+// truncate drops the digits of a fraction past the precision. The usual ones need no slow division.
+func (p *Parser) truncate(nanos int64) int64 {
 	switch p.typ.Precision {
 	case 3:
-		return nanos / 1e6 * 1e3
+		return nanos / 1e6 * 1e6
 	case 6:
-		return nanos / 1e3
+		return nanos / 1e3 * 1e3
 	default:
-		ticks := nanos * p.perSecond / 1e9
-		return ticks - ticks%p.perDigit
+		return value.TruncateNanos(nanos, p.typ.Precision)
 	}
 }
 

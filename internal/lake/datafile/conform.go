@@ -108,7 +108,7 @@ func widening(from, to types.Type) (widen func(dst, src *vec.Vector), ok bool) {
 		return nil, from.Kind == types.Binary && from.Precision == to.Precision
 	default:
 		return nil, from.IsString() && to.IsString() || from.IsBinary() && to.IsBinary() ||
-			from.Kind == to.Kind && from.TicksPerSecond() == to.TicksPerSecond()
+			from.Kind == to.Kind && from.IsLongTimestamp() == to.IsLongTimestamp()
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/frazil-dev/frazil/internal/lake/schema"
 	"github.com/frazil-dev/frazil/internal/parquet"
+	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
 	"github.com/frazil-dev/frazil/vec"
 )
@@ -58,22 +59,22 @@ func rowOf(fields []parquet.Field) types.Type {
 
 // constant returns a vector of one value, which is a partition value or a default. A default may
 // be as JSON has it, or as iceberg-go's literals do.
-func constant(field parquet.Field, stored iceberg.Type, value any) (*vec.Vector, error) {
+func constant(field parquet.Field, stored iceberg.Type, single any) (*vec.Vector, error) {
 	v := vec.New(field.Type)
-	if members, ok := value.(map[string]any); ok && field.Type.Kind == types.Row && len(members) == 0 {
+	if members, ok := single.(map[string]any); ok && field.Type.Kind == types.Row && len(members) == 0 {
 		for i, child := range v.Children {
 			child.AppendRepeated(field.Fields[i].Default, 1)
 		}
 		v.EndRows(1)
 		return v, nil
 	}
-	value, err := parseJSONValue(field, stored, value)
+	single, err := parseJSONValue(field, stored, single)
 	if err != nil {
 		return nil, err
 	}
-	switch given := reflect.ValueOf(value); {
+	switch given := reflect.ValueOf(single); {
 	case field.Type.Kind == types.Decimal:
-		decimal, ok := value.(iceberg.Decimal)
+		decimal, ok := single.(iceberg.Decimal)
 		if !ok || decimal.Scale != field.Type.Scale {
 			break
 		}
@@ -91,18 +92,20 @@ func constant(field parquet.Field, stored iceberg.Type, value any) (*vec.Vector,
 	case field.Type.IsString() && given.Kind() == reflect.String:
 		v.AppendString(given.String())
 	case field.Type.IsBinary():
-		if id, ok := value.(uuid.UUID); ok {
+		if id, ok := single.(uuid.UUID); ok {
 			v.AppendBytes(id[:])
-		} else if bytes, ok := value.([]byte); ok {
+		} else if bytes, ok := single.([]byte); ok {
 			v.AppendBytes(bytes)
 		}
+	case given.CanInt() && field.Type.IsLongTimestamp():
+		vec.Append(v, value.JoinLong(value.SplitNanos(given.Int())))
 	case given.CanInt() && !field.Type.IsFloating() && vec.Width(field.Type) == 4:
 		vec.Append(v, int32(given.Int()))
 	case given.CanInt() && !field.Type.IsFloating() && vec.Width(field.Type) == 8:
 		vec.Append(v, given.Int())
 	}
 	if v.Len() == 0 {
-		return nil, fmt.Errorf("a default or partition value of Go type %T is not supported for %s", value, stored)
+		return nil, fmt.Errorf("a default or partition value of Go type %T is not supported for %s", single, stored)
 	}
 	return v, nil
 }

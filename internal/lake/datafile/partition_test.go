@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -22,6 +23,9 @@ func literalAt(stored iceberg.Type, v *vec.Vector, row int) iceberg.Literal {
 	switch width := vec.Width(v.Type); {
 	case v.Type.Kind == types.Decimal:
 		return iceberg.DecimalLiteral{Val: decimalAt(v, int32(row)), Scale: v.Type.Scale}
+	case v.Type.IsLongTimestamp():
+		nanos := must(strconv.ParseInt(parquettest.Text(v, row), 10, 64))
+		return iceberg.TimestampNsLiteral(nanos)
 	case width == 0:
 		return must(iceberg.LiteralFromBytes(stored, append([]byte{}, v.Bytes(row)...)))
 	default:

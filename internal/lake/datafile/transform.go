@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/murmur3"
 
 	"github.com/frazil-dev/frazil/internal/parquet"
+	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
 	"github.com/frazil-dev/frazil/vec"
 )
@@ -103,13 +104,17 @@ func then(first kernel, second func(codes []int64)) kernel {
 	}
 }
 
-// load reads fixed-width values of up to eight bytes as integers.
+// load reads fixed-width values as the integers of up to eight bytes that files hold.
 func load(codes []int64, v *vec.Vector, rows []int32) {
 	switch vec.Width(v.Type) {
 	case 1:
 		loadAs(codes, vec.Values[int8](v), rows)
 	case 4:
 		loadAs(codes, vec.Values[int32](v), rows)
+	case 16:
+		for i, row := range rows {
+			codes[i], _ = value.CountAt(v, int(row), 1e9) // the encoder refuses one that does not fit
+		}
 	default:
 		loadAs(codes, vec.Values[int64](v), rows)
 	}
@@ -122,7 +127,7 @@ func loadAs[T int8 | int32 | int64](codes []int64, values []T, rows []int32) {
 }
 
 func loadMicros(source types.Type) kernel {
-	if source.TicksPerSecond() == 1e6 {
+	if !source.IsLongTimestamp() {
 		return load
 	}
 	return then(load, func(codes []int64) {

@@ -108,7 +108,7 @@ func primitiveToIceberg(t types.Type) iceberg.Type {
 	default:
 	}
 	for _, pair := range plainTypes {
-		if pair.sql.Kind == t.Kind && pair.sql.TicksPerSecond() == t.TicksPerSecond() {
+		if pair.sql.Kind == t.Kind && pair.sql.IsLongTimestamp() == t.IsLongTimestamp() {
 			return pair.stored
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
 	"github.com/frazil-dev/frazil/vec"
 )
@@ -118,7 +119,9 @@ func appendRandom(r *rand.Rand, v *vec.Vector, narrow bool) {
 		vec.Append(v, r.Int64N(86400e6))
 	case t.Kind == types.Date:
 		vec.Append(v, int32(number%700000))
-	case t.IsTimestamp() && t.Precision <= 6:
+	case t.IsLongTimestamp():
+		vec.Append(v, value.JoinLong(value.SplitNanos(number)))
+	case t.IsTimestamp():
 		vec.Append(v, number%6e16)
 	case t.Kind == types.Binary:
 		v.AppendString(randomText(r, t.Precision, "\x00", "\x7f", "\x80", "\xff"))

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
+	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
 	"github.com/frazil-dev/frazil/vec"
 )
@@ -48,6 +49,9 @@ func Text(v *vec.Vector, row int) string {
 			}
 			return "(" + Text(v.Children[0], i) + " " + Text(v.Children[1], i) + ")"
 		})
+	case t.IsLongTimestamp():
+		seconds, nanos := value.TimeAt(v, row)
+		return value.MulWide(seconds, 1e9).Add(value.Widen(nanos)).BigInt().String()
 	case t.Kind == types.Boolean:
 		return fmt.Sprint(vec.Values[bool](v)[row])
 	case t.Kind == types.Float:
