@@ -59,6 +59,7 @@ type column struct {
 	dictionary                       dictionary // nil if the column never has one
 	dictionaryCount, dictionaryBytes int
 	dictionaryClosed                 bool
+	expectedEntries                  int // as guessed from the first page
 	// indexed counts the values in dictionary-encoded pages, and indexedSize is the size of those.
 	indexed, indexedSize int64
 
@@ -303,12 +304,13 @@ func (c *column) startDictionary(s *scratch, directSize int, last bool) bool {
 	c.dictionary.lookUp(s.indexes[sample:], rest)
 	distinct, plain := c.dictionary.entries()
 	indexSize, entriesSize := c.count*indexWidth(distinct)/8, len(plain)
-	if !last {
+	if c.expectedEntries = distinct; !last {
 		// Later pages share the entries. The repeats so far tell how many there will be.
 		expected, pages := max(distinct, c.count*distinct/(2*(c.count-distinct))), max(1, int(c.previousCount)/c.count)
 		if c.previousCount == 0 {
 			pages = guessedPages
 		}
+		c.expectedEntries = expected
 		if size := len(plain) / distinct * expected; c.fits(expected, size) && size/pages < entriesSize {
 			indexSize, entriesSize = c.count*indexWidth(expected)/8, size/pages
 		}
@@ -340,11 +342,14 @@ func (c *column) compressedShare(s *scratch, sample int) float64 {
 	return float64(left) / float64(size)
 }
 
-// continueDictionary puts the indexes for a later page in s, unless the dictionary is full.
+// continueDictionary puts the indexes for a later page in s, unless the dictionary is full, or is
+// large and growing fast well past what was expected, as when only recent values recur.
 func (c *column) continueDictionary(s *scratch) bool {
 	s.indexes = resize(s.indexes, c.count)
 	c.dictionary.lookUp(s.indexes, c.values)
-	return c.keepEntries()
+	count, _ := c.dictionary.entries()
+	runaway := c.dictionaryBytes > smallDictionary && count > 2*c.expectedEntries && count-c.dictionaryCount > c.count/3
+	return !runaway && c.keepEntries()
 }
 
 // keepEntries makes the dictionary's new entries part of the chunk, if they fit.

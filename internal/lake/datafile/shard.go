@@ -110,9 +110,8 @@ func (s *shard) account() {
 // feed encodes rows of a partition that has a stream.
 func (s *shard) feed(p *part, columns []*vec.Vector, rows []int32) error {
 	p.fed = true
-	// An encoder's own buffers count against its row group, but only so far.
-	share := s.share / int64(len(s.streams))
-	limit := min(max(share*3/4-(p.stream.Memory()-p.stream.Size()), share/3), share/2)
+	// The rest of the share is for the encoder's own buffers, and for the rows being sealed.
+	limit := s.share / int64(len(s.streams)) / 3
 	return s.encode(p.stream, columns, rows, limit, func() error {
 		if s.claimSlot(p.partition) {
 			return s.flush(p.partition, p.stream)

@@ -29,7 +29,7 @@ type Config struct {
 	// Row is the type of the incoming batches. See Check.
 	Row     types.Type
 	Workers int
-	// Budget is shared equally among the workers. Each fills half of its share, which leaves room
+	// Budget is shared equally among the workers. Each fills about half of its share, which leaves room
 	// for the rows that are being sealed.
 	Budget *memory.Budget
 	// TempDir is the local folder for spilled rows. Empty means the system's.
