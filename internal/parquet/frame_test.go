@@ -63,7 +63,7 @@ func TestMatchesBetweenValuesAreTrue(t *testing.T) {
 		page.plain = len(page.data) - levels
 		checkFrame(t, f, page.data, page.neighbourMatches(nil))
 		if page.suits(starts) {
-			checkFrame(t, f, page.data, new(startTable).matches(nil, page.data, levels))
+			checkFrame(t, f, page.data, new(startTable).matches(nil, page))
 		}
 	}
 }

@@ -87,10 +87,13 @@ func commonPrefix(a, b []byte) (n int) {
 	return n
 }
 
-// A startTable has the places of recent strings, by hashes of their first bytes.
+// A startTable has the places of recent values, by hashes of their first bytes.
 type startTable [1 << startTableBits]int32
 
-const startTableBits = 13
+const (
+	startTableBits = 13
+	multiplier     = 0x9E3779B97F4A7C15
+)
 
 func (t *startTable) swap(hash uint64, at int) (old int) {
 	slot := &t[hash>>(64-startTableBits)]
@@ -98,11 +101,32 @@ func (t *startTable) swap(hash uint64, at int) (old int) {
 	return old
 }
 
-// matches finds for each string an earlier one that starts as it does, counting its length as four
-// bytes. One match for a string is quicker than a search at each byte, and is often all there is.
-func (t *startTable) matches(dst []match, data []byte, first int) []match {
-	const multiplier = 0x9E3779B97F4A7C15
-	clear(t[:])
+// matches finds for each PLAIN value an earlier one that starts as it does. One match for a value
+// is quicker than a search at each byte, and is often all there is.
+func (t *startTable) matches(dst []match, p pageBody) []match {
+	if clear(t[:]); p.width == 0 {
+		return t.stringMatches(dst[:0], p.data, len(p.data)-p.plain)
+	}
+	return t.wordMatches(dst, p.data, len(p.data)-p.plain)
+}
+
+// wordMatches suits doubles that were decimal fractions, whose low bytes recur.
+func (t *startTable) wordMatches(dst []match, data []byte, first int) []match {
+	dst = resize(dst, (len(data)-first)/8)
+	count := 0
+	for at := first; at+8 <= len(data); at += 8 {
+		word := binary.LittleEndian.Uint64(data[at:])
+		whole, most, low := t.swap(word*multiplier, at), t.swap((word<<16|1)*multiplier, at), t.swap((word<<24|2)*multiplier, at)
+		best := max(sameBytes(word, data[whole:])<<32|uint64(whole), sameBytes(word, data[most:])<<32|uint64(most), sameBytes(word, data[low:])<<32|uint64(low))
+		place, length := int(uint32(best)), int(best>>32)
+		dst[count] = match{int32(at), int32(at + length), int32(at - place)}
+		count += int(oneIf(length >= minMatch) & oneIf(place < at))
+	}
+	return dst[:count]
+}
+
+// stringMatches counts a string's length as its first four bytes.
+func (t *startTable) stringMatches(dst []match, data []byte, first int) []match {
 	for at, end := first, 0; at+24 <= len(data); at = end {
 		start := (*[24]byte)(data[at:])
 		a, b, c := binary.LittleEndian.Uint64(start[:]), binary.LittleEndian.Uint64(start[8:]), binary.LittleEndian.Uint64(start[16:])

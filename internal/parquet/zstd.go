@@ -13,7 +13,7 @@ const (
 	stored effort = iota
 	huffmanOnly
 	neighbours // matches each value with the one before
-	starts     // matches each string with one that starts alike
+	starts     // matches each value with one that starts alike
 	fullEffort
 )
 
@@ -72,7 +72,7 @@ func (p pageBody) suits(e effort) bool {
 	case neighbours: // a large dictionary of numbers would need several times its size in matches
 		return p.plain > 0 && (p.width == 0 || p.plain <= 2*zstdBlockSize)
 	case starts:
-		return p.plain > 0 && p.width == 0
+		return p.suits(neighbours) && (p.width == 0 || p.width == 8)
 	default:
 		return true
 	}
@@ -84,7 +84,7 @@ func (s *scratch) compressWith(e effort, page pageBody) (err error) {
 		s.compressed, err = s.compress(s.compressed, page.data)
 		return err
 	case starts:
-		s.matches = s.starts.matches(s.matches, page.data, len(page.data)-page.plain)
+		s.matches = s.starts.matches(s.matches, page)
 	case neighbours:
 		s.matches = page.neighbourMatches(s.matches)
 	}
