@@ -112,6 +112,17 @@ type source struct {
 	*part
 }
 
+// vacateBuffers frees the workers' buffers for the next epoch, so that sealing does not double them.
+func (e *epoch) vacateBuffers() error {
+	var group errgroup.Group
+	for _, s := range e.shards {
+		if s != nil {
+			group.Go(s.vacateBuffer)
+		}
+	}
+	return group.Wait()
+}
+
 // finish writes the files of all partitions, or leaves none.
 func (e *epoch) finish(ctx context.Context) ([]iceberg.DataFile, error) {
 	defer e.release()

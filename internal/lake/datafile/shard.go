@@ -60,6 +60,13 @@ type rowBuffer struct {
 
 func (b *rowBuffer) size() int { return b.rows.Size() + 8*b.rows.Len }
 
+func (b *rowBuffer) rowSize() int { return max(1, b.size()/max(1, b.rows.Len)) }
+
+func (b *rowBuffer) reset() {
+	b.rows.Reset()
+	b.parts = b.parts[:0]
+}
+
 func (s *shard) write(b *vec.Batch) error {
 	rows := b.Rows()
 	parts := s.router.route(b.Columns, rows)
@@ -92,9 +99,30 @@ func (s *shard) write(b *vec.Batch) error {
 	s.buffer.rows.AppendSelected(b)
 	s.buffer.parts = append(s.buffer.parts, parts...)
 	s.account()
-	if s.mustEmpty(int64(s.buffer.size()), min(maxBuffer, s.share/2)) {
+	if s.mustEmpty(int64(s.buffer.size()), s.bufferLimit()) {
 		return s.drain(-1)
 	}
+	return nil
+}
+
+func (s *shard) bufferLimit() int64 { return min(maxBuffer, s.share/2) }
+
+// vacateBuffer moves a few rows to a buffer of the shard's own, and spills many.
+func (s *shard) vacateBuffer() error {
+	defer s.account()
+	b := s.buffer
+	if int64(b.size()) > s.bufferLimit()/4 {
+		s.sort()
+		for i := range s.parts {
+			if err := s.spillRows(&s.parts[i], max(1, runBytes/b.rowSize())); err != nil {
+				return err
+			}
+		}
+		b.reset()
+	}
+	s.buffer = &rowBuffer{rows: vec.NewBatch(s.row), parts: slices.Clone(b.parts)}
+	s.buffer.rows.AppendSelected(b.rows)
+	b.reset()
 	return nil
 }
 
@@ -166,7 +194,7 @@ func (s *shard) drain(favoured int32) error {
 		return err
 	}
 	b := s.buffer
-	rowSize := max(1, b.size()/max(1, b.rows.Len))
+	rowSize := b.rowSize()
 	limit := max(1, min(maxStreams, int(s.share/streamMemory)))
 	if favoured >= 0 && s.parts[favoured].stream == nil {
 		if len(s.streams) == limit {
@@ -197,8 +225,8 @@ func (s *shard) drain(favoured int32) error {
 		}
 		p.buffered, p.fed = nil, false
 	}
-	b.rows.Reset()
-	b.parts, s.streakPart = b.parts[:0], -1
+	b.reset()
+	s.streakPart = -1
 	return nil
 }
 
@@ -257,8 +285,5 @@ func (s *shard) release() {
 	if s.spill != nil {
 		s.spill.close()
 	}
-	s.buffer.rows.Reset()
-	s.buffer.parts = s.buffer.parts[:0]
-	s.buffers.Put(s.buffer)
 	s.Budget.Add(-s.held)
 }

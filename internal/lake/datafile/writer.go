@@ -43,18 +43,19 @@ const minShare = 1 << 20
 type table struct {
 	Config
 	settings
-	fields            []parquet.Field
-	row               types.Type
-	layout            *parquet.Layout
-	metrics           []measuredColumn
-	share             int64
-	encoders, buffers sync.Pool
+	fields   []parquet.Field
+	row      types.Type
+	layout   *parquet.Layout
+	metrics  []measuredColumn
+	share    int64
+	encoders sync.Pool
 }
 
 // A Writer turns batches into data files.
 type Writer struct {
 	table      *table
 	conformers []*conformer // by worker
+	buffers    []*rowBuffer // by worker
 	current    *epoch
 	failure    atomic.Pointer[error]
 }
@@ -84,9 +85,9 @@ func NewWriter(config Config) (*Writer, error) {
 		return nil, err
 	}
 	t.encoders.New = func() any { return t.layout.NewEncoder() }
-	t.buffers.New = func() any { return &rowBuffer{rows: vec.NewBatch(t.row), gathered: vec.NewBatch(t.row)} }
 	w := &Writer{table: t, conformers: make([]*conformer, t.Workers)}
 	for i := range w.conformers {
+		w.buffers = append(w.buffers, &rowBuffer{rows: vec.NewBatch(t.row), gathered: vec.NewBatch(t.row)})
 		if w.conformers[i], err = newConformer(parquet.Field{Type: t.row, Fields: t.fields}, t.Row, ""); err != nil {
 			return nil, err
 		}
@@ -137,16 +138,21 @@ func (w *Writer) write(worker int, b *vec.Batch) error {
 		if err != nil {
 			return err
 		}
-		e.shards[worker] = &shard{epoch: e, router: router, buffer: e.buffers.Get().(*rowBuffer), streakPart: -1}
+		e.shards[worker] = &shard{epoch: e, router: router, buffer: w.buffers[worker], streakPart: -1}
 	}
 	columns := w.conformers[worker].columns(b.Columns, b.Len)
 	return e.shards[worker].write(&vec.Batch{Columns: columns, Len: b.Len, Selection: b.Selection})
 }
 
-// Seal sets the rows so far apart. It is quick, and no Write may run beside it. The function that
-// it returns makes their files durable, or on failure leaves none. That must be called once, if only
-// with a cancelled context, and may run beside later Writes and Close.
+// Seal sets the rows so far apart. It spills at most a buffer for each worker, and no Write may run
+// beside it. The function that it returns makes their files durable, or on failure leaves none. That
+// must be called once, if only with a cancelled context, and may run beside later Writes and Close.
 func (w *Writer) Seal() func(context.Context) ([]iceberg.DataFile, error) {
+	if w.failure.Load() == nil {
+		if err := w.current.vacateBuffers(); err != nil {
+			w.fail(err)
+		}
+	}
 	if failure := w.failure.Load(); failure != nil {
 		return func(context.Context) ([]iceberg.DataFile, error) { return nil, *failure }
 	}
