@@ -20,6 +20,8 @@ _SETTINGS = {
     "parallelism.default": str(PARALLELISM),
     "pipeline.object-reuse": "true",
     "restart-strategy.type": "none",
+    # The older sink loses a writer's last files if a checkpoint falls between two writers' ends.
+    "table.exec.iceberg.use-v2-sink": "true",
     "taskmanager.memory.network.min": "16m",
     "taskmanager.memory.network.max": "16m",
     "rest.address": HOST,
