@@ -8,6 +8,7 @@
 package engine
 
 import (
+	"context"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -62,10 +63,30 @@ type SystemClock struct{}
 // Now implements Clock.
 func (SystemClock) Now() time.Time { return time.Now() }
 
-// Tick implements Clock.
+// Tick implements Clock. The first tick comes after half an interval, which leaves the other half
+// to write out a backlog. Flink too takes its first checkpoint early, at a random time.
 func (SystemClock) Tick(interval time.Duration) (<-chan time.Time, func()) {
-	ticker := time.NewTicker(interval)
-	return ticker.C, ticker.Stop
+	ticks := make(chan time.Time, 1)
+	ctx, stop := context.WithCancel(context.Background())
+	go func() {
+		ticker := time.NewTicker((interval + 1) / 2)
+		defer ticker.Stop()
+		for first := true; ; first = false {
+			select {
+			case <-ctx.Done():
+				return
+			case now := <-ticker.C:
+				if first {
+					ticker.Reset(interval)
+				}
+				select {
+				case ticks <- now:
+				default:
+				}
+			}
+		}
+	}()
+	return ticks, stop
 }
 
 // A Source is one read of a table, shared by its branches.
