@@ -281,7 +281,11 @@ func (s *session) accept(chunk *connector.Chunk) (rows []string) {
 		s.bad = append(s.bad, fmt.Sprintf("%s: %v", chunk.Records.Where(int(bad.Row)), bad.Err))
 	}
 	for row := range chunk.Rows.Len {
-		rows = append(rows, spellRow(chunk.Rows.Columns, row, "|"))
+		text := spellRow(chunk.Rows.Columns, row, "|")
+		if kind := chunk.Rows.Kind(int32(row)); kind != vec.Insert {
+			text = kind.String() + " " + text
+		}
+		rows = append(rows, text)
 	}
 	return rows
 }

@@ -97,6 +97,10 @@ func newSide(env connector.Env, table connector.Table, read types.Type, formatKe
 		table.Options.Fail(formatKey, "names the format '%s', which cannot be read", found.Name)
 		return nil, table.Options.Err()
 	}
+	if found.Changes && formatKey == "key.format" {
+		table.Options.Fail(formatKey, "names the changelog format '%s', which only a value can have; Debezium's keys are 'json'", found.Name)
+		return nil, table.Options.Err()
+	}
 	s := &side{}
 	var all, wanted []types.Field
 	for _, name := range names {

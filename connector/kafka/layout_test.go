@@ -6,6 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/frazil-dev/frazil/internal/format/changelog"
 	"github.com/frazil-dev/frazil/internal/format/json"
 	"github.com/frazil-dev/frazil/types"
 )
@@ -85,6 +86,21 @@ func TestJSONKeysAndValues(t *testing.T) {
 	if wantRows(t, s.all(), "1|a", "NULL|b"); s.ignored != 2 || len(s.bad) != 1 {
 		t.Fatalf("%d ignored, and bad: %q", s.ignored, s.bad)
 	}
+}
+
+func TestChangesKeepTheirKindsKeysAndMetadata(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, 1)
+	f.env.Formats["debezium-json"] = changelog.Debezium
+	f.row = stringRow("k", "v")
+	f.read.Row = f.row
+	f.readMetadata("offset")
+	f.send(f.client, keyed("1", `{"after":{"v":"a"},"op":"c"}`), keyed("1", `{"before":{"v":"a"},"after":{"v":"b"},"op":"u"}`),
+		keyed("1", `{"before":{"v":"b"},"op":"d"}`), keyed("1", ""))
+	options := bounded(settings{"format": "debezium-json"})
+	wantRows(t, f.open(options, nil).all(), "NULL|a|0", "-U NULL|a|1", "+U NULL|b|1", "-D NULL|b|2")
+	options["key.format"], options["key.fields"], options["value.fields-include"] = "text", "k", "EXCEPT_KEY"
+	wantRows(t, f.open(options, nil).all(), "1|a|0", "-U 1|a|1", "+U 1|b|1", "-D 1|b|2")
 }
 
 func TestValueWinsAColumnThatTheKeyHasToo(t *testing.T) {
