@@ -50,10 +50,11 @@ public class FlinkJobs {
     last.getJobClient().orElseThrow().getJobExecutionResult().get();
     return String.format(
         Locale.ROOT,
-        "{\"seconds\": %f, \"cpu_seconds\": %f, \"gc_seconds\": %f}",
+        "{\"seconds\": %f, \"cpu_seconds\": %f, \"gc_seconds\": %f, \"rows\": %d}",
         (System.nanoTime() - started) / 1e9,
         (cpuNanos() - cpu) / 1e9,
-        (pausedMillis() - paused) / 1e3);
+        (pausedMillis() - paused) / 1e3,
+        SinkRows.take());
   }
 
   private static long cpuNanos() {

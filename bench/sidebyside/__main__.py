@@ -11,7 +11,7 @@ from pathlib import Path
 
 from peers import frazil, install, kafka
 from peers.process import interrupt_on_sigterm
-from sidebyside import engines, flink, report, workload
+from sidebyside import engines, flink, formats, report, workload
 from sidebyside.measure import Result
 from sidebyside.workload import INTERVAL_SECONDS, SHAPES, Input
 
@@ -98,7 +98,8 @@ PIECES = {
 
 def parse_arguments() -> argparse.Namespace:
     """Reads the command line."""
-    parser = argparse.ArgumentParser("bench/run", description="Frazil beside Flink and DuckDB.")
+    about = "Frazil beside Flink and DuckDB. For decoding alone, see bench/run formats --help."
+    parser = argparse.ArgumentParser("bench/run", description=about)
     add = parser.add_argument
     add("shapes", nargs="*", metavar="SHAPE", help=f"{', '.join(SHAPES)} (default: all)")
     add("--rows", type=int, default=10_000_000, help="rows of input, which also stops at 3 GB")
@@ -145,7 +146,10 @@ def main() -> None:
 if __name__ == "__main__":
     interrupt_on_sigterm()
     try:
-        main()
+        if sys.argv[1:2] == ["formats"]:
+            formats.main(sys.argv[2:])
+        else:
+            main()
     except KeyboardInterrupt:
         sys.exit(130)
     except (RuntimeError, TimeoutError) as error:

@@ -1,6 +1,7 @@
 """Runs Frazil, and DuckDB's COPY."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Callable
@@ -27,13 +28,20 @@ class Frazil:
 
     def run(self, script: Script, *, one_core: bool = False) -> Result:
         """Runs the script `repeat` times from nothing, and returns the run of median CPU."""
-        runs = sorted(
-            (self._run_once(script, one_core) for _ in range(self.repeat)),
-            key=lambda used: used.cpu_seconds,
-        )
+        runs = self.runs(script, one_core=one_core)
         name = "Frazil, one core" if one_core else "Frazil"
         note = f"{runs[0].cpu_seconds:.2f} to {runs[-1].cpu_seconds:.2f} CPU-s in {len(runs)} runs"
         return Result(name, runs[len(runs) // 2], measure.contents(self.files()), note)
+
+    def runs(self, script: Script, *, one_core: bool = False) -> list[Usage]:
+        """Runs the script `repeat` times from nothing, and returns the runs by ascending CPU."""
+        runs = (self._run_once(script, one_core) for _ in range(self.repeat))
+        return sorted(runs, key=lambda used: used.cpu_seconds)
+
+    def rows_committed(self) -> int:
+        """Returns the count of rows that the last run says its sink took."""
+        log = (self.folder / "engine.log").read_text()
+        return sum(map(int, re.findall(r"rows-committed=(\d+)", log)))
 
     def files(self) -> list[str]:
         """Returns the data files of the last run."""

@@ -4,7 +4,8 @@ import json
 import subprocess
 import sys
 import tempfile
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from peers import install, sql
@@ -22,6 +23,7 @@ _SETTINGS = {
     "restart-strategy.type": "none",
     # The older sink loses a writer's last files if a checkpoint falls between two writers' ends.
     "table.exec.iceberg.use-v2-sink": "true",
+    "metrics.reporter.rows.factory.class": "SinkRows",
     "taskmanager.memory.network.min": "16m",
     "taskmanager.memory.network.max": "16m",
     "rest.address": HOST,
@@ -30,7 +32,7 @@ _SETTINGS = {
     "taskmanager.bind-host": HOST,
     "taskmanager.host": HOST,
 }
-_SOURCE_TUNING = {
+SOURCE_TUNING = {
     "properties.max.partition.fetch.bytes": str(4 << 20),
     "properties.max.poll.records": "10000",
     "properties.receive.buffer.bytes": str(4 << 20),
@@ -51,12 +53,19 @@ _CORE_SITE = (
 _OUT_OF_MEMORY = 3  # The exit status that ExitOnOutOfMemoryError gives.
 
 
+@dataclass(frozen=True)
+class Job:
+    """A timed job. `rows` counts those that reached a sink's writer."""
+
+    folder: Path
+    usage: Usage
+    share_in_gc: float
+    rows: int
+
+
 def run(data: Input, scratch: Path, heap: int | None) -> list[Result]:
     """Measures Flink in each distribution mode that applies, and keeps that for `earlier`."""
-    sources = Path(__file__).parent.glob("*.java")
-    jars = classpath(*install.flink())
-    subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", scratch, *sources], check=True)
-    (scratch / "core-site.xml").write_text(_CORE_SITE)
+    compile_runner(install.flink(), scratch)
     results: list[Result] = []
     for mode in ("hash", "none") if data.partitioning else ("none",):
         if heap is None:
@@ -94,34 +103,60 @@ def _grow_heap(data: Input, scratch: Path, mode: str) -> list[Result]:
 
 
 def _measure(data: Input, scratch: Path, mode: str, heap: int) -> Result | None:
-    """Runs the job twice in one JVM and measures the second. None means out of memory."""
+    """Measures one way to fill the table. None means out of memory."""
     print(f"Flink: distribution {mode}, {heap} MiB of heap", file=sys.stderr)
-    with tempfile.TemporaryDirectory(dir=scratch) as name:
-        folder = Path(name)
-        warm_up, timed = (_write_script(data, folder / job, mode) for job in ("warm-up", "timed"))
-        sizes = (f"-Xms{heap}m", f"-Xmx{heap}m")
-        jvm = [*java(*install.flink(), scratch), *_JVM, *sizes, f"-Djava.io.tmpdir={folder}"]
-        with measure.metered([*jvm, "FlinkJobs", warm_up, timed], folder) as child:
-            status = child.process.wait()
-        if status == _OUT_OF_MEMORY:
-            return None
-        if status:
-            raise RuntimeError(f"Flink failed; {child.tail()}")
-        job = json.loads(Path(f"{timed}.json").read_text())
-        used = Usage(job["seconds"], job["cpu_seconds"], measure.usage(folder).peak_bytes)
-        contents = measure.contents(measure.live_files(table_in(timed.parent)))
-    paused = job["gc_seconds"] / used.seconds
-    note = f"{heap} MiB heap, {paused:.0%} in GC, distribution {mode}"
-    return Result(f"Flink {install.FLINK}", used, contents, note)
-
-
-def _write_script(data: Input, folder: Path, mode: str) -> Path:
-    settings = _SETTINGS | {"execution.checkpointing.dir": (folder / "checkpoints").as_uri()}
     sink = {"write.parquet.compression-level": "1", "write.distribution-mode": mode}
+
+    def script(folder: Path) -> str:
+        return data.from_kafka(table_in(folder), source_tuning=SOURCE_TUNING, sink_tuning=sink)
+
+    with tempfile.TemporaryDirectory(dir=scratch) as name:
+        job = warm_job(script, [*install.flink(), scratch], Path(name), heap)
+        if job is None:
+            return None
+        contents = measure.contents(measure.live_files(table_in(job.folder)))
+    note = f"{heap} MiB heap, {job.share_in_gc:.0%} in GC, distribution {mode}"
+    return Result(f"Flink {install.FLINK}", job.usage, contents, note)
+
+
+def compile_runner(jars: Sequence[Path], classes: Path, *more_sources: Path) -> None:
+    """Fills `classes` with what `warm_job` needs on its class path beside the jars."""
+    sources = [*Path(__file__).parent.glob("*.java"), *more_sources]
+    javac = ["javac", "-proc:none", "-cp", classpath(*jars), "-d", str(classes)]
+    subprocess.run([*javac, *sources], check=True)
+    (classes / "core-site.xml").write_text(_CORE_SITE)
+    services = classes / "META-INF" / "services"
+    services.mkdir(parents=True, exist_ok=True)
+    (services / "org.apache.flink.metrics.reporter.MetricReporterFactory").write_text("SinkRows")
+
+
+def warm_job(
+    script: Callable[[Path], str], class_path: Sequence[Path], folder: Path, heap: int
+) -> Job | None:
+    """Runs a job twice in one JVM and measures the second. None means out of memory.
+
+    `script` is given a new folder for each run.
+    """
+    warm_up, timed = (_write_script(script, folder / job) for job in ("warm-up", "timed"))
+    sizes = (f"-Xms{heap}m", f"-Xmx{heap}m")
+    jvm = [*java(*class_path), *_JVM, *sizes, f"-Djava.io.tmpdir={folder}"]
+    with measure.metered([*jvm, "FlinkJobs", warm_up, timed], folder) as child:
+        status = child.process.wait()
+    if status == _OUT_OF_MEMORY:
+        return None
+    if status:
+        raise RuntimeError(f"Flink failed; {child.tail()}")
+    job = json.loads(Path(f"{timed}.json").read_text())
+    used = Usage(job["seconds"], job["cpu_seconds"], measure.usage(folder).peak_bytes)
+    return Job(timed.parent, used, job["gc_seconds"] / used.seconds, job["rows"])
+
+
+def _write_script(script: Callable[[Path], str], folder: Path) -> Path:
+    settings = _SETTINGS | {"execution.checkpointing.dir": (folder / "checkpoints").as_uri()}
     folder.mkdir()
-    script = folder / "job.sql"
-    script.write_text(
+    path = folder / "job.sql"
+    path.write_text(
         "".join(f"SET {sql.quote(key)} = {sql.quote(value)};\n" for key, value in settings.items())
-        + data.from_kafka(table_in(folder), source_tuning=_SOURCE_TUNING, sink_tuning=sink)
+        + script(folder)
     )
-    return script
+    return path

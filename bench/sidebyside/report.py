@@ -7,12 +7,7 @@ def results(rows: int, *runs: Result) -> None:
     """Prints the runs side by side, and fails unless each wrote the same `rows` rows."""
     lines = [["Engine", "Rows/CPU-s", "Rows/s", "CPU-s", "Peak MB", "Written MB", "Files", "Notes"]]
     lines += [_cells(run) for run in runs]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    print()
-    for line in lines:
-        print("|", " | ".join(c.ljust(w) for c, w in zip(line, widths, strict=True)), "|")
-    print()
+    table(lines)
 
     held = {(run.contents.rows, run.contents.digest) for run in runs}
     if held != {(rows, runs[0].contents.digest)}:
@@ -20,6 +15,15 @@ def results(rows: int, *runs: Result) -> None:
         raise RuntimeError(f"want the same {rows} rows from every engine, got {found}")
     if len(runs) > 1:
         print(f"- The outputs hold the same {rows:,} rows.")
+
+
+def table(lines: list[list[str]]) -> None:
+    """Prints a table whose first line is the heading."""
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    print()
+    for line in lines[0], ["-" * width for width in widths], *lines[1:]:
+        print("|", " | ".join(c.ljust(w) for c, w in zip(line, widths, strict=True)), "|")
+    print()
 
 
 def at_least(what: str, value: float, target: float) -> None:

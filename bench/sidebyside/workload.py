@@ -22,8 +22,7 @@ SHAPES = {
 }
 INTERVAL_SECONDS = 10
 PARALLELISM = 2
-
-_TOPIC_PARTITIONS = 4
+TOPIC_PARTITIONS = 4
 
 
 @dataclass(frozen=True)
@@ -83,10 +82,15 @@ def table_in(folder: Path) -> HadoopTable:
     return HadoopTable("landed", (folder / "warehouse").as_uri())
 
 
+def version(*patterns: str) -> str:
+    """Returns a short hash of some files under bench/, which names the inputs that they make."""
+    paths = sorted(path for pattern in patterns for path in (REPO / "bench").glob(pattern))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:8]
+
+
 def prepare(broker: Kafka, store: Path, shape: str, rows: int) -> Input:
     """Returns `rows` records or 3 GB, whichever is less, generating them if the store has none."""
-    sources = b"".join(path.read_bytes() for path in sorted(REPO.glob("bench/gen/*.go")))
-    topic = f"{shape}-{rows}-{hashlib.sha256(sources).hexdigest()[:8]}"
+    topic = f"{shape}-{rows}-{version('gen/*.go')}"
     folder = store / topic
     summary = folder / "summary.json"
     if not (summary.exists() and topic in broker.topics()):
@@ -95,7 +99,7 @@ def prepare(broker: Kafka, store: Path, shape: str, rows: int) -> Input:
         summary.unlink(missing_ok=True)
         if topic in broker.topics():
             broker.delete_topic(topic)
-        broker.create_topic(topic, _TOPIC_PARTITIONS)
+        broker.create_topic(topic, TOPIC_PARTITIONS)
         flags = [f"-shape={shape}", f"-rows={rows}", f"-broker={broker.address}", f"-topic={topic}"]
         command = [str(go_build("./bench/gen", store)), *flags, "-file=records.json"]
         summary.write_bytes(subprocess.check_output(command, cwd=folder))

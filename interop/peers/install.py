@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,10 @@ FLINK_KAFKA = "5.0.0-2.1"
 FLINK_ICEBERG = "1.11.0"
 # The Flink whose answers Frazil gives.
 FLINK_SQL = "2.2.0"
+# Each format's jar is the one nearest to FLINK_SQL that can be had.
+FLINK_AVRO = FLINK_PARQUET = "2.2.1"
+FLINK_PROTOBUF = "2.2.0"
+PROTOBUF = "4.32.1"  # The one that Flink's format is built on.
 
 _LOGGING = ("org.slf4j:slf4j-api:2.0.17", "org.slf4j:slf4j-simple:2.0.17")
 _SQLITE = "org.xerial:sqlite-jdbc:3.53.4.0"
@@ -77,19 +82,44 @@ def spark_jars() -> Path:
 
 def flink() -> list[Path]:
     """Returns the folders of Flink's own jars, and of its Kafka and Iceberg connectors."""
-    connectors = _maven(
+    lib = _pypi("flink", f"apache-flink-libraries=={FLINK}") / "pyflink" / "lib"
+    return [lib, flink_connectors()]
+
+
+def flink_connectors() -> Path:
+    """Returns the folder of the jars of Flink's Kafka and Iceberg connectors, and of Hadoop."""
+    return _maven(
         "flink-connectors",
         f"org.apache.flink:flink-connector-kafka:{FLINK_KAFKA}",
         f"org.apache.iceberg:iceberg-flink-runtime-2.1:{FLINK_ICEBERG}",
         f"org.apache.hadoop:hadoop-client-api:{HADOOP}",
         f"org.apache.hadoop:hadoop-client-runtime:{HADOOP}",
     )
-    return [_pypi("flink", f"apache-flink-libraries=={FLINK}") / "pyflink" / "lib", connectors]
 
 
 def flink_sql() -> Path:
     """Returns the folder of the jars of the Flink that records conformance cases."""
     return _pypi("flink-sql", f"apache-flink-libraries=={FLINK_SQL}") / "pyflink" / "lib"
+
+
+def flink_formats() -> Path:
+    """Returns the folder of the jars of Flink's binary formats."""
+    return _maven(
+        "flink-formats",
+        f"org.apache.flink:flink-sql-avro:{FLINK_AVRO}",
+        f"org.apache.flink:flink-parquet:{FLINK_PARQUET}",
+        f"org.apache.flink:flink-protobuf:{FLINK_PROTOBUF}",
+        f"com.google.protobuf:protobuf-java:{PROTOBUF}",
+    )
+
+
+def protoc() -> Path:
+    """Returns the protobuf compiler."""
+    machine = {"aarch64": "aarch_64"}.get(platform.machine(), platform.machine())
+    folder = _maven("protoc", f"com.google.protobuf:protoc:{PROTOBUF}:linux-{machine}:exe")
+    [program] = folder.glob("*.exe")
+    program.chmod(0o755)
+    return program
 
 
 def _pypi(name: str, requirement: str) -> Path:
@@ -100,8 +130,8 @@ def _pypi(name: str, requirement: str) -> Path:
 
 
 def _maven(name: str, *artifacts: str) -> Path:
-    """Copies artifacts, each GROUP:NAME:VERSION[:CLASSIFIER], and what they need into a folder."""
-    tags = ("groupId", "artifactId", "version", "classifier")
+    """Copies artifacts, each GROUP:NAME:VERSION[:CLASSIFIER[:TYPE]], and what they need."""
+    tags = ("groupId", "artifactId", "version", "classifier", "type")
     dependencies = "".join(
         "<dependency>"
         + "".join(f"<{t}>{v}</{t}>" for t, v in zip(tags, artifact.split(":"), strict=False))
