@@ -133,8 +133,8 @@ var examples = map[*format.Format][]example{
 		{"", "v STRING", created(`[` + unavailableUUID + `]`), `error: TOAST`},
 		{"", "v ARRAY<STRING>", created(`[` + unavailableText + `]`), `error: TOAST`},
 		{"", "v MAP<STRING,STRING>", created(`{` + unavailableText + `:` + unavailableText + `}`), `error: TOAST`},
-		{"", "v ARRAY<INT>", created(strings.ReplaceAll(fmt.Sprint([]byte(unavailable)), " ", ",")), `error: TOAST`},
-		{"", "v ARRAY<DOUBLE>", created(strings.ReplaceAll(fmt.Sprint([]byte(unavailable)), " ", ".0, ")), `error: TOAST`},
+		{"", "v ARRAY<INT>", created(strings.ReplaceAll(fmt.Sprintf("%d", []byte(unavailable)), " ", ",")), `error: TOAST`},
+		{"", "v ARRAY<DOUBLE>", created(strings.ReplaceAll(fmt.Sprintf("%d", []byte(unavailable)), " ", ".0, ")), `error: TOAST`},
 	},
 	&Canal: {
 		{"", idAndV, `{"data":[{"id":"1"},{"id":"2"}],"type":"DELETE"}`, `-D{"id":1,"v":null}-D{"id":2,"v":null}`},
@@ -222,7 +222,7 @@ func FuzzDecode(f *testing.F) {
 					t.Fatalf("record %d gives %s, but alone %s", i, got, alone[i%2])
 				}
 			}
-			if kinds := fmt.Sprint(tb.out.Rows.Kinds); strings.Contains(strings.ReplaceAll(kinds, "-U +U", ""), "U") {
+			if kinds := fmt.Sprintf("%v", tb.out.Rows.Kinds); strings.Contains(strings.ReplaceAll(kinds, "-U +U", ""), "U") {
 				t.Fatalf("half an update in %s", kinds)
 			}
 		}
