@@ -40,6 +40,9 @@ func (s *sums[S]) Update(slots, rows []int32, values *vec.Vector, kinds []vec.Ro
 	for i, slot := range slots {
 		t, step := state.At(&s.totals, slot), sign(kinds, rows[i])
 		t.sum, t.count = s.add(t.sum, values, rows[i], step < 0), t.count+step
+		if t.count == 0 {
+			*t = total[S]{} // Taking a floating value away can leave a rounding error, or NaN.
+		}
 	}
 }
 

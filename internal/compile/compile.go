@@ -78,7 +78,11 @@ func (c *Compiler) lower(node plan.Node, then []maker, into engine.Outlet) error
 		}
 		return before(n.Input, func() op.Operator { return op.NewRequire(n.Table.Path.Name, row, c.Mode.DropNulls, exact) })
 	case *plan.Calc:
-		return before(n.Input, func() op.Operator { return op.NewCalc(n.Filter, n.Exprs) })
+		calc := func() op.Operator { return op.NewCalc(n.Filter, n.Exprs) }
+		if c.settlesBefore(n) {
+			return c.lowerSettled("a function that varies needs final rows", diag.Span{}, n.Input, append([]maker{calc}, then...), into)
+		}
+		return before(n.Input, calc)
 	case *plan.Unnest:
 		return before(n.Input, func() op.Operator { return op.NewUnnest(n.Type(), n.Left, n.Ordinality) })
 	case *plan.Union:

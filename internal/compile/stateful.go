@@ -6,6 +6,7 @@ import (
 
 	"github.com/frazil-dev/frazil/internal/diag"
 	"github.com/frazil-dev/frazil/internal/engine"
+	"github.com/frazil-dev/frazil/internal/expr"
 	"github.com/frazil-dev/frazil/internal/key"
 	"github.com/frazil-dev/frazil/internal/op"
 	"github.com/frazil-dev/frazil/internal/plan"
@@ -24,8 +25,12 @@ func (c *Compiler) updater(node plan.Node) string {
 		}
 		return ""
 	case *plan.Join:
-		if n.Outer != [2]bool{} {
+		if n.Outer != [2]bool{} && !c.waitsForEnd() {
 			return "an outer join"
+		}
+	case *plan.Calc:
+		if c.settlesBefore(n) {
+			return ""
 		}
 	case *plan.Sort, *plan.Limit:
 		return ""
@@ -42,7 +47,17 @@ func (c *Compiler) closesWindows(n *plan.Aggregate) bool { return n.Window != ni
 
 // emitsChanges is false for an aggregate that can wait for the end of its input or of each window.
 func (c *Compiler) emitsChanges(n *plan.Aggregate) bool {
-	return (c.running || c.Mode.Unbounded) && !c.closesWindows(n)
+	return !c.waitsForEnd() && !c.closesWindows(n)
+}
+
+// waitsForEnd reports whether the operators being added need give only their final rows.
+func (c *Compiler) waitsForEnd() bool { return !c.running && !c.Mode.Unbounded }
+
+// settlesBefore reports whether n is to get only final rows, since it would not compute a row
+// the same again in order to take it away.
+func (c *Compiler) settlesBefore(n *plan.Calc) bool {
+	varies := func(e *expr.Expr) bool { return e != nil && !e.Deterministic() }
+	return c.waitsForEnd() && (varies(n.Filter) || slices.ContainsFunc(n.Exprs, varies))
 }
 
 // lowerSettled is lower for a reader that takes only inserts, and says so as need. It gets the
@@ -56,7 +71,7 @@ func (c *Compiler) lowerSettled(need string, span diag.Span, node plan.Node, the
 	case c.Mode.Unbounded:
 		return diag.Errorf(span, "%s, but %s updates rows, which is not supported over an unbounded source", need, cause)
 	default:
-		return c.gather("keeping the final rows of "+cause, span, node, op.NewMaterialize(node.Type()), then, into)
+		return c.gather("applying the updates of "+cause, span, node, op.NewMaterialize(node.Type()), then, into)
 	}
 }
 
@@ -103,7 +118,7 @@ func (c *Compiler) lowerJoin(n *plan.Join, then []maker, into engine.Outlet) err
 	}
 	into = c.newGather(makeAll(then), into)
 	sides := op.NewJoin(op.Joining{Row: n.Type(), Keys: n.Keys, LeftColumns: len(n.Left.Type().Fields) - n.Keys,
-		Condition: n.Condition, Outer: n.Outer})
+		Condition: n.Condition, Outer: n.Outer, Running: !c.waitsForEnd()})
 	for side, input := range n.Inputs() {
 		if err := c.lower(input, nil, c.newGather([]op.Operator{sides[side]}, into)); err != nil {
 			return err

@@ -23,7 +23,7 @@ type Aggregation struct {
 	Retractions bool
 	// Running emits the net change of each group after each step, and not only the groups at the end.
 	Running bool
-	// EmptyGivesRow gives a row for no input and no keys, as batch mode does.
+	// EmptyGivesRow gives a row even for no input, as batch mode does. It needs Keys to be 0.
 	EmptyGivesRow bool
 	// ClosesAt, if set, makes each group a window, whose end is in the key column WindowEnd. It
 	// gives the watermark at which the window is emitted, once, and after which its rows are late.
@@ -161,7 +161,7 @@ func (a *aggregator) Flush(end bool, out Emitter) error {
 	switch {
 	case a.ClosesAt != nil && end:
 		return a.Advance(math.MaxInt64, out)
-	case end && a.EmptyGivesRow && a.index.Slots() == 0:
+	case end && a.EmptyGivesRow:
 		slot, _ := a.index.Add(nil)
 		state.At(&a.groups, slot).rows = 1
 		return a.emit([]int32{slot}, out)

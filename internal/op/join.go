@@ -21,6 +21,9 @@ type Joining struct {
 	Condition   *expr.Expr
 	// Outer says, for the left and the right, whether a row with no partner is kept, beside NULLs.
 	Outer [2]bool
+	// Running emits such a row at once, and takes it back if a partner comes. Otherwise it waits for
+	// the end of both inputs.
+	Running bool
 }
 
 type joiner struct {
@@ -31,6 +34,7 @@ type joiner struct {
 	nulls   [2][]byte // a row of NULLs for each side
 	writer  *rowWriter
 	checker *pairChecker
+	ended   int // how many of the inputs have
 
 	key, encoded []byte
 	slots        []int32
@@ -139,7 +143,7 @@ func (s joinSide) apply(b *vec.Batch, row, slot int32, passed []bool, out Emitte
 			*mine = append(*mine, joinRow{bytes.Clone(own), partners})
 		}
 	}
-	if partners == 0 && s.Outer[s.side] {
+	if partners == 0 && s.Outer[s.side] && (s.Running || slot < 0) {
 		s.write(s.writer, out, kind, own, s.nulls[1-s.side])
 	}
 	return passed
@@ -147,7 +151,7 @@ func (s joinSide) apply(b *vec.Batch, row, slot int32, passed []bool, out Emitte
 
 // pair adds or retracts a pair, and the other row beside NULLs if this is its only partner.
 func (s joinSide) pair(kind vec.RowKind, own []byte, other *joinRow, out Emitter) {
-	keptAlone := s.Outer[1-s.side]
+	keptAlone := s.Running && s.Outer[1-s.side]
 	if !kind.Retracts() {
 		if other.partners++; other.partners == 1 && keptAlone {
 			s.write(s.writer, out, vec.Delete, s.nulls[s.side], other.encoded)
@@ -159,6 +163,26 @@ func (s joinSide) pair(kind vec.RowKind, own []byte, other *joinRow, out Emitter
 			s.write(s.writer, out, vec.Insert, s.nulls[s.side], other.encoded)
 		}
 	}
+}
+
+// Flush emits the rows that have waited in vain for a partner.
+func (j *joiner) Flush(end bool, out Emitter) error {
+	if !end || j.Running {
+		return nil
+	}
+	if j.ended++; j.ended < len(j.Outer) {
+		return nil
+	}
+	for _, sides := range j.stored {
+		for side, rows := range sides {
+			for _, row := range rows {
+				if row.partners == 0 && j.Outer[side] {
+					joinSide{j, side}.write(j.writer, out, vec.Insert, row.encoded, j.nulls[1-side])
+				}
+			}
+		}
+	}
+	return j.writer.flush(out)
 }
 
 // A pairChecker is the Emitter of the pairs on which a join's condition is evaluated.

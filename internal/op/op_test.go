@@ -113,16 +113,22 @@ func (y *tally) want(rows []string) {
 func TestJoin(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	less, _ := expr.Builder{}.Call(diag.Span{}, "<", expr.Column(diag.Span{}, 0, bigint), expr.Column(diag.Span{}, 1, bigint))
-	for variant := range 8 {
-		joining := Joining{Row: numbers(2), Keys: 1, LeftColumns: 1, Outer: [2]bool{variant&1 != 0, variant&2 != 0}}
+	for variant := range 16 {
+		joining := Joining{Row: numbers(2), Keys: 1, LeftColumns: 1, Outer: [2]bool{variant&1 != 0, variant&2 != 0}, Running: variant&8 != 0}
 		if variant&4 != 0 {
 			joining.Condition = less
 		}
 		sides, out := NewJoin(joining), newTally(t)
 		var tables [2]changingTable
-		for range 300 {
+		for left := 300; left >= 0; left-- {
 			side := random.IntN(2)
 			out.check(sides[side].Push(tables[side].change(random), out))
+			for _, operator := range sides {
+				out.check(operator.(Flusher).Flush(left == 0, out))
+			}
+			if !joining.Running && left > 0 {
+				continue
+			}
 
 			var want []string
 			paired := [2]map[int]bool{{}, {}}
