@@ -9,6 +9,7 @@ import (
 
 	"github.com/frazil-dev/frazil/connector"
 	"github.com/frazil-dev/frazil/internal/checkpoint"
+	"github.com/frazil-dev/frazil/internal/diag"
 	"github.com/frazil-dev/frazil/internal/op"
 )
 
@@ -41,10 +42,12 @@ func (r *run) capture(final bool) func() error {
 	}
 	written := r.Progress.Written.Load()
 
-	return func() error {
+	return func() (err error) {
+		defer diag.Recover(&err)
 		preparing, ctx := errgroup.WithContext(r.ctx)
 		for i, prepare := range prepares {
 			preparing.Go(func() (err error) {
+				defer diag.Recover(&err)
 				capture.Sinks[i].Pending, err = prepare(ctx)
 				return err
 			})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/frazil-dev/frazil/connector"
 	"github.com/frazil-dev/frazil/internal/checkpoint"
+	"github.com/frazil-dev/frazil/internal/diag"
 )
 
 // A feed is a running Source.
@@ -94,7 +95,10 @@ func (f *feed) claim(ctx context.Context, reader connector.Reader, idle chan *wo
 	if f.ended || ctx.Err() != nil {
 		return nil
 	}
-	err := reader.Claim(ctx)
+	err := func() (err error) {
+		defer diag.Recover(&err)
+		return reader.Claim(ctx)
+	}()
 	if err != nil && errors.Is(err, ctx.Err()) {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/frazil-dev/frazil/internal/checkpoint"
+	"github.com/frazil-dev/frazil/internal/diag"
 	"github.com/frazil-dev/frazil/internal/op"
 )
 
@@ -46,6 +47,7 @@ func (j *Job) Run(ctx context.Context, stop <-chan struct{}) (err error) {
 		r.fail(err)
 		err = errors.Join(err, r.close())
 	}()
+	defer diag.Recover(&err)
 
 	// Nothing has been read yet, so a stop need not wait for a slow service.
 	release := OnStop(stop, func() { r.fail(ErrInterrupted) })

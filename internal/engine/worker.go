@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/frazil-dev/frazil/connector"
+	"github.com/frazil-dev/frazil/internal/diag"
 	"github.com/frazil-dev/frazil/internal/op"
 	"github.com/frazil-dev/frazil/vec"
 )
@@ -62,7 +63,8 @@ func (w *worker) awaitTurn() {
 	}
 }
 
-func (w *worker) process() error {
+func (w *worker) process() (err error) {
+	defer diag.Recover(&err)
 	f := w.claim.feed
 	if w.claim.err != nil {
 		return f.explain(w.claim.err)

@@ -81,7 +81,8 @@ func (s *Session) StopJobs(ctx context.Context) (ok bool) {
 }
 
 // step runs the current statement. In an interactive session, an unbounded job is left running.
-func (p *pass) step() error {
+func (p *pass) step() (err error) {
+	defer diag.Recover(&err)
 	statement, pipeline := p.statements[p.at], p.pipelines[p.at]
 	if p.pretend != nil || pipeline == nil || !p.interactive() {
 		return p.execute(statement)
