@@ -77,7 +77,7 @@ func (d *decoder) respellObject(dst []byte, c *column, i int) ([]byte, int) {
 	}
 	marks := d.marks[base:]
 	d.marks = d.marks[:base]
-	kept := d.repeats.lastOfEach(len(marks)/3, func(n int) []byte { return dst[marks[3*n]:marks[3*n+1]] })
+	kept := d.repeats.LastOfEach(len(marks)/3, func(n int) []byte { return dst[marks[3*n]:marks[3*n+1]] })
 	if kept != nil {
 		members := slices.Clone(dst[start:])
 		dst = dst[:start]

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/frazil-dev/frazil/internal/format"
+	"github.com/frazil-dev/frazil/internal/format/rowwise"
 	"github.com/frazil-dev/frazil/internal/format/scalar"
 	"github.com/frazil-dev/frazil/types"
 	"github.com/frazil-dev/frazil/vec"
@@ -63,7 +64,7 @@ type decoder struct {
 	group, text, name []byte
 	// marks is a stack of positions, for objects that may turn out to repeat a key.
 	marks   []int
-	repeats repeatFinder
+	repeats rowwise.Repeats
 }
 
 func newDecoder(s settings, schema format.Schema) *decoder {

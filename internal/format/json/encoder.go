@@ -6,6 +6,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/frazil-dev/frazil/internal/format/rowwise"
 	"github.com/frazil-dev/frazil/internal/format/scalar"
 	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
@@ -17,7 +18,7 @@ var errNullKey = errors.New("a map has a NULL key, which JSON cannot hold; set '
 type encoder struct {
 	settings
 	row      types.Type
-	repeats  repeatFinder
+	repeats  rowwise.Repeats
 	literal  []byte
 	spelling scalar.Spelling
 }
@@ -85,7 +86,7 @@ func (e *encoder) appendMap(dst []byte, t *types.Type, v *vec.Vector, row int) (
 	var kept []int
 	if e.nullKeyMode == "LITERAL" && first < len(keys.Nulls) {
 		// The literal may equal a real key.
-		if kept = e.repeats.lastOfEach(count, keyAt); kept != nil {
+		if kept = e.repeats.LastOfEach(count, keyAt); kept != nil {
 			count = len(kept)
 		}
 	}

@@ -247,7 +247,7 @@ func (p *Parser) build(i int) (v Value, end int) {
 	items, start := p.open[base:], len(p.closed)
 	var kept []int
 	if v.Kind == Object {
-		kept = d.repeats.lastOfEach(len(items), func(n int) []byte { return items[n].Key })
+		kept = d.repeats.LastOfEach(len(items), func(n int) []byte { return items[n].Key })
 	}
 	if kept == nil {
 		p.closed = append(p.closed, items...)

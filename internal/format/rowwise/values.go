@@ -1,9 +1,6 @@
 package rowwise
 
 import (
-	"bytes"
-	"hash/maphash"
-	"math/bits"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -58,46 +55,23 @@ func IntegerAt(v *vec.Vector, row int) int64 {
 }
 
 // Maps ends the rows of map vectors. Its zero value is ready to use.
-type Maps struct {
-	// table holds one more than an entry's place in kept, by the hash of its key.
-	table, kept []int32
-}
-
-var keySeed = maphash.MakeSeed()
+type Maps struct{ repeats Repeats }
 
 // End adds, as one row, the entries appended since the last row. A key that is repeated keeps its
 // first place and its last value.
 func (m *Maps) End(v *vec.Vector) {
-	keys := v.Children[0]
-	from, to := int(v.Offsets[v.Len()]), keys.Len()
-	if to-from > 1 && m.keepLast(keys, from, to) < to-from {
+	keys, from := v.Children[0], int(v.Offsets[v.Len()])
+	if kept := m.repeats.LastOfEach(keys.Len()-from, func(n int) []byte { return keyAt(keys, from+n) }); kept != nil {
 		for _, child := range v.Children {
 			entries := vec.New(child.Type)
-			entries.AppendRows(child, m.kept)
+			for _, n := range kept {
+				entries.AppendRange(child, from+n, from+n+1)
+			}
 			child.Truncate(from)
-			child.AppendRange(entries, 0, len(m.kept))
+			child.AppendRange(entries, 0, len(kept))
 		}
 	}
 	v.EndCollection()
-}
-
-// keepLast lists in kept the last entry of each key, and counts them.
-func (m *Maps) keepLast(keys *vec.Vector, from, to int) int {
-	mask := 2<<bits.Len(uint(to-from)) - 1
-	m.table, m.kept = append(m.table[:0], make([]int32, mask+1)...), m.kept[:0]
-	for entry := from; entry < to; entry++ {
-		key := keyAt(keys, entry)
-		slot := int(maphash.Bytes(keySeed, key)) & mask
-		for m.table[slot] != 0 && !bytes.Equal(key, keyAt(keys, int(m.kept[m.table[slot]-1]))) {
-			slot = (slot + 1) & mask
-		}
-		if m.table[slot] == 0 {
-			m.kept = append(m.kept, 0)
-			m.table[slot] = int32(len(m.kept))
-		}
-		m.kept[m.table[slot]-1] = int32(entry)
-	}
-	return len(m.kept)
 }
 
 func keyAt(keys *vec.Vector, row int) []byte {
