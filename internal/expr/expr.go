@@ -119,6 +119,9 @@ func hashVector(v *vec.Vector) uint64 {
 	return hash
 }
 
+// Hash is the same for expressions that are Equal.
+func (e *Expr) Hash() uint64 { return e.hash }
+
 // Equal reports whether two expressions are the same, wherever they were written.
 func Equal(a, b *Expr) bool {
 	if a == b || a == nil || b == nil {

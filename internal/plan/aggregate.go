@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/frazil-dev/frazil/internal/aggregate"
@@ -16,9 +15,9 @@ import (
 
 // unsupportedAggregates holds those of Flink's aggregate functions that aggregate.Functions lacks.
 var unsupportedAggregates = words(true, `STDDEV STDDEV_POP STDDEV_SAMP VARIANCE VAR_POP VAR_SAMP
-	PERCENTILE APPROX_COUNT_DISTINCT JSON_ARRAYAGG JSON_OBJECTAGG`)
+	PERCENTILE APPROX_COUNT_DISTINCT JSON_ARRAYAGG JSON_OBJECTAGG ANY_VALUE SINGLE_VALUE`)
 
-// unsupportedFunctions says what sort of thing Flink's other functions over many rows are.
+// unsupportedFunctions says what sort of thing Flink's other functions of more than one row are.
 var unsupportedFunctions = func() map[string]string {
 	all := words("the window function", `ROW_NUMBER RANK DENSE_RANK PERCENT_RANK CUME_DIST NTILE LAG LEAD`)
 	for _, window := range []string{"TUMBLE", "HOP", "SESSION"} {
@@ -26,7 +25,7 @@ var unsupportedFunctions = func() map[string]string {
 			all[window+suffix] = "the group window"
 		}
 	}
-	maps.Copy(all, words("the function", "GROUPING GROUPING_ID GROUP_ID"))
+	maps.Copy(all, words("the function", "GROUPING GROUPING_ID GROUP_ID CURRENT_WATERMARK SOURCE_WATERMARK"))
 	all["ROLLUP"], all["CUBE"], all["GROUPING SETS"] = "GROUP BY", "GROUP BY", "GROUP BY"
 	return all
 }()
@@ -70,7 +69,8 @@ func misplacedAggregate(c *sql.Call, clause string) error {
 
 // A grouping says what the clauses after GROUP BY may read: the keys, and the aggregates.
 type grouping struct {
-	keys    []*expr.Expr // over the input
+	below   *projection // over the input; its first columns are the keys
+	keys    int
 	results map[*sql.Call]*expr.Expr
 }
 
@@ -79,7 +79,7 @@ func (b *binder) grouped(s scope, e sql.Expr) (*expr.Expr, error) {
 	inner := s
 	if inner.group = nil; s.results != nil {
 		moved := *s.results
-		moved.offset, inner.results = len(s.row().Fields), &moved
+		moved.offset, inner.results = s.width(), &moved
 	}
 	bound, err := b.scalar(inner, e)
 	if err != nil {
@@ -90,21 +90,21 @@ func (b *binder) grouped(s scope, e sql.Expr) (*expr.Expr, error) {
 
 // overKeys rewrites an expression over the input, and then the select list, for the grouped rows.
 func (s scope) overKeys(e *expr.Expr) (_ *expr.Expr, err error) {
-	input := s.row().Fields
+	width := s.width()
 	e = expr.Replace(e, func(part *expr.Expr) *expr.Expr {
 		if part.Kind() == expr.KindLiteral {
 			return part
 		}
-		if i := slices.IndexFunc(s.group.keys, func(key *expr.Expr) bool { return expr.Equal(key, part) }); i >= 0 {
+		if i := s.group.below.find(part); i >= 0 && i < s.group.keys {
 			return expr.Column(part.Span(), i, part.Type())
 		}
 		switch {
 		case part.Kind() != expr.KindColumn:
 			return nil
-		case part.Index() >= len(input):
-			return expr.Column(part.Span(), part.Index()-len(input)+s.results.offset, part.Type())
+		case part.Index() >= width:
+			return expr.Column(part.Span(), part.Index()-width+s.results.offset, part.Type())
 		case err == nil:
-			err = diag.Errorf(part.Span(), "%s is neither in GROUP BY nor inside an aggregate", input[part.Index()].Name)
+			err = diag.Errorf(part.Span(), "%s is neither in GROUP BY nor inside an aggregate", s.row().Fields[part.Index()].Name)
 		}
 		return part
 	})
@@ -119,15 +119,18 @@ func (b *binder) aggregate(q *sql.Select, input Node, filter *expr.Expr, s scope
 		return nil, s, err
 	}
 	n := &Aggregate{Span: q.Span, Keys: len(below.exprs), Row: concat(below.fields)}
-	group := &grouping{keys: slices.Clone(below.exprs), results: map[*sql.Call]*expr.Expr{}}
+	group := &grouping{below: below, keys: n.Keys, results: map[*sql.Call]*expr.Expr{}}
+	places := map[callKey]int{}
 	for _, c := range calls {
 		call, result, err := b.aggregateCall(s.in("another aggregate"), c, below, n.Keys > 0)
 		if err != nil {
 			return nil, s, err
 		}
-		i := slices.IndexFunc(n.Calls, func(other op.AggregateCall) bool { return sameCall(call, other) })
-		if i < 0 {
+		key := callKey{call.Name, call.Separator, call.Values, call.Filter, call.Distinct, call.SkipNulls}
+		i, repeated := places[key]
+		if !repeated {
 			i, n.Calls = len(n.Calls), append(n.Calls, call)
+			places[key] = i
 			n.Row.Fields = append(n.Row.Fields, types.Field{Name: c.Text(), Type: result})
 		}
 		group.results[c] = expr.Column(c.Span, n.Keys+i, result)
@@ -142,9 +145,11 @@ func (b *binder) aggregate(q *sql.Select, input Node, filter *expr.Expr, s scope
 	return n, s, nil
 }
 
-func sameCall(a, b op.AggregateCall) bool {
-	return a.Name == b.Name && a.Separator == b.Separator && a.Values == b.Values && a.Filter == b.Filter &&
-		a.Distinct == b.Distinct && a.SkipNulls == b.SkipNulls
+// A callKey is what tells two calls of one aggregate apart.
+type callKey struct {
+	name, separator     string
+	values, filter      int
+	distinct, skipNulls bool
 }
 
 // distinctRows plans the removal of repeated rows.

@@ -41,7 +41,7 @@ func (b *binder) join(j *sql.Join) (relation, error) {
 
 // beside returns the scope of the columns of s followed by those of right.
 func (s scope) beside(right scope, span diag.Span) (scope, error) {
-	offset, tables := len(s.row().Fields), slices.Clone(s.tables)
+	offset, tables := s.width(), slices.Clone(s.tables)
 	for _, t := range right.tables {
 		if t.name != nil && slices.ContainsFunc(s.tables, func(other *scopeTable) bool { return slices.Equal(other.name, t.name) }) {
 			return s, diag.Errorf(span, "FROM has two tables named %s", t.shortName()).Hintf("rename one with AS")
@@ -71,12 +71,16 @@ func (s scope) typedAs(row types.Type) scope {
 func (b *binder) joinUsing(j *sql.Join, n *Join, s scope, leftTables int) (relation, error) {
 	sides, names := [2]scope{{tables: s.tables[:leftTables]}, {tables: s.tables[leftTables:]}}, j.Using
 	if j.Natural {
-		right := sides[1].row()
+		right := newScopeTable(nil, sides[1].row(), 0).byName
 		for _, name := range sides[0].row().FieldNames() {
-			if right.FieldIndex(name) >= 0 && !slices.Contains(sql.Names(names), name) {
+			if right[name] != nil {
+				delete(right, name)
 				names = append(names, sql.Ident{At: sql.At{Span: j.KindSpan}, Name: name})
 			}
 		}
+	}
+	if err := distinct(names, "listed"); err != nil {
+		return relation{}, err
 	}
 	common := &projection{}
 	var equalities []*expr.Expr

@@ -19,6 +19,7 @@ func (o *optimizer) join(c *Calc, in *Join) Node {
 	}
 	inputs := [2]Node{in.Left, in.Right}
 	rows := [2]types.Type{in.Left.Type(), in.Right.Type()}
+	names := [2][]string{rows[0].FieldNames(), rows[1].FieldNames()}
 	offsets := [2]int{0, len(rows[0].Fields)}
 	// sideOf returns the one input that e reads, or -1.
 	sideOf := func(e *expr.Expr) int {
@@ -47,7 +48,7 @@ func (o *optimizer) join(c *Calc, in *Join) Node {
 			for _, operand := range operands {
 				side := sideOf(operand)
 				key := within(side, operand)
-				below[side].add(key.Format(rows[side].FieldNames()), key)
+				below[side].add(key.Format(names[side]), key)
 			}
 		} else {
 			rest = append(rest, condition)
@@ -79,10 +80,26 @@ func (o *optimizer) join(c *Calc, in *Join) Node {
 
 // keyOperands returns the two sides of an equality, if they are equal just when their encodings are.
 func keyOperands(e *expr.Expr) []*expr.Expr {
-	if !e.IsCall("=") {
+	if e.IsCall("=") {
+		return encodedAlike(e.Args())
+	}
+	if !e.IsCall("IS NOT DISTINCT FROM") {
 		return nil
 	}
-	operands := slices.Clone(e.Args())
+	// A key that is NULL has no partner, but a ROW that holds NULL has.
+	operands := encodedAlike(e.Args())
+	for i, operand := range operands {
+		var err error
+		if operands[i], err = (expr.Builder{}).Call(operand.Span(), "ROW", operand); err != nil {
+			return nil
+		}
+	}
+	return operands
+}
+
+// encodedAlike returns two values in types that give equal values one encoding, or nil if there are none.
+func encodedAlike(values []*expr.Expr) []*expr.Expr {
+	operands := slices.Clone(values)
 	a, b := operands[0].Type(), operands[1].Type()
 	switch {
 	case a.Fields != nil:

@@ -6,6 +6,8 @@
 package plan
 
 import (
+	"strings"
+
 	"github.com/frazil-dev/frazil/internal/diag"
 	"github.com/frazil-dev/frazil/internal/expr"
 	"github.com/frazil-dev/frazil/internal/sql"
@@ -91,6 +93,10 @@ func (p *Planner) newBinder() *binder {
 	}
 }
 
+// metadataTables holds what follows the $ in the names of Iceberg's metadata tables.
+var metadataTables = words(true, `history metadata_log_entries snapshots entries files data_files delete_files manifests
+	partitions position_deletes refs all_data_files all_delete_files all_files all_entries all_manifests`)
+
 func (b *binder) object(name sql.Name) (Object, error) {
 	path := resolvePath(name, b.names.catalog, b.names.database)
 	if object := b.objects[path]; object != nil {
@@ -99,6 +105,9 @@ func (b *binder) object(name sql.Name) (Object, error) {
 	object, err := b.catalog.Lookup(path)
 	if err != nil {
 		return nil, diag.At(name.Span, err)
+	}
+	if _, suffix, _ := strings.Cut(path.Name, "$"); object == nil && metadataTables[suffix] {
+		return nil, unsupported(name.Span, "the Iceberg metadata table $"+suffix)
 	}
 	if object == nil {
 		candidates := append(sortedKeys(b.names.common), b.catalog.Names(path.Catalog, path.Database)...)

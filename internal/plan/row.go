@@ -27,11 +27,12 @@ func columnsOf(span diag.Span, row types.Type) []*expr.Expr {
 type projection struct {
 	exprs  []*expr.Expr
 	fields []types.Field
+	shared map[uint64][]int // the columns that share has added, by hash
 }
 
 // keep starts a projection with the columns of row.
 func keep(span diag.Span, row types.Type) *projection {
-	return &projection{columnsOf(span, row), slices.Clone(row.Fields)}
+	return &projection{exprs: columnsOf(span, row), fields: slices.Clone(row.Fields)}
 }
 
 // add returns the index of the new column.
@@ -40,12 +41,27 @@ func (p *projection) add(name string, e *expr.Expr) int {
 	return len(p.exprs) - 1
 }
 
-// share is add, unless the projection has the expression already.
+// share is add, unless the expression has been shared already.
 func (p *projection) share(name string, e *expr.Expr) int {
-	if i := slices.IndexFunc(p.exprs, func(other *expr.Expr) bool { return expr.Equal(e, other) }); i >= 0 {
-		return i
+	i := p.find(e)
+	if i < 0 {
+		if p.shared == nil {
+			p.shared = map[uint64][]int{}
+		}
+		i = p.add(name, e)
+		p.shared[e.Hash()] = append(p.shared[e.Hash()], i)
 	}
-	return p.add(name, e)
+	return i
+}
+
+// find returns the column of an expression that has been shared, or -1.
+func (p *projection) find(e *expr.Expr) int {
+	for _, i := range p.shared[e.Hash()] {
+		if expr.Equal(e, p.exprs[i]) {
+			return i
+		}
+	}
+	return -1
 }
 
 func (p *projection) row() types.Type { return types.RowOf(p.fields...) }

@@ -52,6 +52,14 @@ func (s scope) row() types.Type {
 	return concat(mapped(s.tables, func(t *scopeTable) []types.Field { return t.fields })...)
 }
 
+// width counts the columns of all the tables.
+func (s scope) width() (n int) {
+	for _, t := range s.tables {
+		n += len(t.fields)
+	}
+	return n
+}
+
 // named returns the tables whose names end in qualifier.
 func (s scope) named(qualifier []sql.Ident) (tables []*scopeTable) {
 	for _, t := range s.tables {

@@ -23,6 +23,9 @@ var windowParameters = map[string][]string{
 // The columns that a Window adds, counted back from the end of its row.
 const windowStart, windowEnd, windowTime = 3, 2, 1
 
+// maxOverlap is how many windows a row may be in. A day by the second is within it.
+const maxOverlap = 100_000
+
 func (b *binder) tableCall(t *sql.TableCall) (relation, error) {
 	c := t.Call
 	if windowParameters[c.Name] == nil {
@@ -100,8 +103,12 @@ func (b *binder) timeColumn(input relation, arg sql.Expr) (*expr.Expr, error) {
 	case b.batch || isEventTime(input.node, at.Index()):
 		return at, nil
 	}
-	if _, e := trace(input.node, at.Index()); e.IsCall("PROCTIME") {
+	origin, e := trace(input.node, at.Index())
+	if e.IsCall("PROCTIME") {
 		return nil, unsupported(name.Pos(), "a window over processing time")
+	}
+	if _, joined := origin.(*Join); joined {
+		return nil, unsupported(name.Pos(), "in streaming mode, a window after a join").Hintf("SET 'execution.runtime-mode' = 'batch'")
 	}
 	return nil, diag.Errorf(name.Pos(), "in streaming mode a window needs a time attribute, and %s is a plain timestamp", name.Text()).
 		Hintf("declare WATERMARK FOR the column in its table, or SET 'execution.runtime-mode' = 'batch'")
@@ -132,6 +139,8 @@ func (b *binder) windows(c *sql.Call, args map[string]sql.Expr) (w op.Windows, e
 		err = diag.Errorf(args["OFFSET"].Pos(), "the offset of a tumbling window must be shorter than its size")
 	case w.Cumulative && w.Size%w.Slide != 0:
 		err = diag.Errorf(args["SIZE"].Pos(), "the size of a cumulating window must be a multiple of its step")
+	case w.Size/w.Slide > maxOverlap:
+		err = diag.Errorf(args["SIZE"].Pos(), "each row would be in %d windows, more than the limit of %d", w.Size/w.Slide, maxOverlap)
 	}
 	return w, err
 }

@@ -109,6 +109,9 @@ func (p *pass) dropStored(path plan.Path) error {
 	return p.catalogs[path.Catalog].DropTable(p.ctx, lakeName(path))
 }
 
+// connectorsOnly holds options which show that a table's 'connector' was forgotten.
+var connectorsOnly = []string{"connector.type", "format", "value.format"}
+
 // defineStored returns how a catalog is to store a table.
 func defineStored(t *plan.Table) (definition lake.Definition, err error) {
 	var derived derivedColumns
@@ -138,6 +141,8 @@ func defineStored(t *plan.Table) (definition lake.Definition, err error) {
 		for key, text := range t.Options.Values() {
 			if key == policyOption || key == publishOption {
 				settings.Properties[key] = text
+			} else if slices.Contains(connectorsOnly, key) && t.Options[key].Span.Source != nil {
+				set.Fail(key, "is not for an Iceberg table, which is what a table with no 'connector' option is")
 			} else if strings.HasPrefix(key, ownPrefix) {
 				set.Fail(key, "has a name that Frazil keeps for its own records")
 			} else if _, ok := settings.Properties[key]; ok && readsEnvironment(text) && !iceberg.IsKnownProperty(key) {
