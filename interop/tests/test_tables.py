@@ -11,7 +11,7 @@ from readers import PyIcebergReader
 from samples import LEVELS, NESTED, SCALARS
 
 TRANSFORMS = [
-    *(name for name in SCALARS if name not in ("single", "dbl")),
+    *(name for name in SCALARS if name not in ("single", "dbl", "fixed")),
     *(f"bucket(4, {name})" for name in SCALARS if name not in ("flag", "single", "dbl")),
     *(f"truncate(1000, {name})" for name in ("small", "num", "big", "dec9", "dec38")),
     "truncate(2, label)",
@@ -88,6 +88,12 @@ def test_partition_pruning(frazil, kafka, topic, bounded, table, reader, version
     assert reader.scan(table).rows == by_id(rows)
     # A row in the wrong partition is pruned from the scan for its own value.
     check_pruning(reader, table, rows, column, {row[column] for row in rows})
+
+
+def test_partitioning_that_spark_cannot_read_is_refused(frazil, bounded, table):
+    refusal = frazil.run(pipeline(bounded, table, "id BIGINT, b BINARY(4)", "b"), status=1)
+
+    assert "declare it BYTES" in refusal.stderr
 
 
 @versions

@@ -82,6 +82,10 @@ func ToSpec(schema *iceberg.Schema, partitions []Partition) (iceberg.PartitionSp
 		if _, nested := source.Type.(iceberg.NestedType); nested || !transform.CanTransform(source.Type) {
 			return iceberg.PartitionSpec{}, fmt.Errorf("cannot partition by %s: the column's type is %s", p, source.Type.Type())
 		}
+		// Iceberg's Java library (1.12) takes a fixed partition value for one with a length before it.
+		if _, fixed := source.Type.(iceberg.FixedType); fixed && suffix == "" {
+			return iceberg.PartitionSpec{}, fmt.Errorf("cannot partition by %s: Spark cannot read a table partitioned by a BINARY(n); declare it BYTES", p)
+		}
 		name := p.Column + suffix
 		if slices.Contains(names, name) && p.Argument != 0 {
 			name = fmt.Sprintf("%s_%d", name, p.Argument)
