@@ -40,6 +40,7 @@ type column struct {
 	typ      types.Type
 	width    int
 	parser   *scalar.Parser
+	minute   minute
 	object   *object
 	children []*column
 	// depth counts the objects and arrays around a value; path names the column in messages.

@@ -51,10 +51,16 @@ func readBoolean(d *decoder, c *column, row, i int) int {
 
 func readTimestamp(d *decoder, c *column, row, i int) int {
 	if in := d.in; in.at(i) == '"' {
+		if micros, end := c.minute.read(in, i+1); end != failed {
+			*scalar.Slot[int64](c.data, row), c.nulls[row] = micros, false
+			return end
+		}
 		end := in.plainEnd(i + 1)
 		if seconds, nanos, err := c.parser.Timestamp(in.bytes(i+1, end)); err == nil && in.at(end) == '"' {
 			if c.nulls[row] = false; c.width == 8 {
-				*scalar.Slot[int64](c.data, row) = value.JoinMicros(seconds, nanos)
+				micros := value.JoinMicros(seconds, nanos)
+				*scalar.Slot[int64](c.data, row) = micros
+				c.minute.learn(in, i+1, end, micros, c.typ.Precision, c.typ.Kind == types.TimestampLTZ)
 			} else {
 				*scalar.Slot[vec.Int128](c.data, row) = value.JoinLong(seconds, nanos)
 			}
