@@ -3,6 +3,8 @@ package parquet
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
+	"sort"
 
 	"github.com/klauspost/compress/huff0"
 )
@@ -36,8 +38,8 @@ type framer struct {
 	literalCounts, lengths, offsets fseTable
 }
 
-// frame overwrites dst with src as a frame. The matches ascend and do not overlap. Unless coded is
-// set, the blocks are only stored.
+// frame overwrites dst with src as a frame. The matches ascend, do not overlap, and but for the last
+// have at least minMatch bytes. Unless coded is set, the blocks are only stored.
 func (f *framer) frame(dst, src []byte, matches []match, coded bool) []byte {
 	dst = append(binary.LittleEndian.AppendUint32(dst[:0], zstdMagic), singleSegmentHeader)
 	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(src)))
@@ -48,10 +50,12 @@ func (f *framer) frame(dst, src []byte, matches []match, coded bool) []byte {
 		dst = append(dst, make([]byte, blockHeaderSize)...)
 		if coded {
 			literals := src[from:to]
-			if f.sequences = f.sequences[:0]; len(matches) > 0 {
-				matches = f.split(src, int32(from), int32(to), matches)
+			var inside []match
+			if inside, matches = cut(matches, int32(from), int32(to)); len(inside) > 0 {
+				f.literals = gatherLiterals(f.literals, src[:to], from, inside)
 				literals = f.literals
 			}
+			f.setSequences(int32(from), inside)
 			dst = f.appendSequences(f.appendLiterals(dst, literals))
 		}
 		if !coded || len(dst)-body >= to-from {
@@ -63,43 +67,67 @@ func (f *framer) frame(dst, src []byte, matches []match, coded bool) []byte {
 	return dst
 }
 
-// split makes the literals and sequences of a block, and returns the matches that end after it.
-func (f *framer) split(src []byte, at, end int32, matches []match) []match {
-	const slack = 16
-	literals, sequences := resize(f.literals, int(end-at)+slack), resize(f.sequences, min(len(matches), zstdBlockSize/minMatch))
+// cut returns the matches of the block from at to end, and those after it. It changes them in place.
+func cut(matches []match, at, end int32) (inside, after []match) {
+	count := sort.Search(len(matches), func(i int) bool { return matches[i].from >= end })
+	inside, after = matches[:count], matches[count:]
+	if count == 0 {
+		return nil, after
+	}
+	if inside[0].from = max(inside[0].from, at); inside[count-1].to > end {
+		// A match across the end is in both blocks, so this one gets a copy.
+		inside, after = slices.Clone(inside), matches[count-1:]
+		inside[count-1].to = end
+	}
+	if inside[0].to-inside[0].from < minMatch {
+		inside = inside[1:]
+	}
+	if last := len(inside) - 1; last >= 0 && inside[last].to-inside[last].from < minMatch {
+		inside = inside[:last]
+	}
+	return inside, after
+}
+
+// gatherLiterals overwrites dst with what the matches leave of src, from at on.
+func gatherLiterals(dst, src []byte, at int, matches []match) []byte {
+	const step = 16
+	dst, src = resize(dst, len(src)-at+step), slices.Grow(src, step)
+	size := 0
+	for _, m := range matches {
+		// A call of copy would cost the loop its registers.
+		for from, to := at, size; ; from, to = from+step, to+step {
+			piece := [step]byte(src[from : from+step])
+			if *(*[step]byte)(dst[to : to+step : to+step]) = piece; from+step >= int(m.from) {
+				break
+			}
+		}
+		size, at = size+int(m.from)-at, int(m.to)
+	}
+	return append(dst[:size], src[at:]...)
+}
+
+// setSequences codes the matches of a block that starts at at, and counts the codes.
+func (f *framer) setSequences(at int32, matches []match) {
 	clear(f.literalCounts.counts[:])
 	clear(f.lengths.counts[:])
 	clear(f.offsets.counts[:])
-	size, count, done, distance := 0, 0, 0, int32(0)
-	for _, m := range matches {
-		from, to := max(m.from, at), min(m.to, end)
-		if to-from >= minMatch {
-			if from-at <= slack && int(at)+slack <= len(src) {
-				*(*[slack]byte)(literals[size:]) = [slack]byte(src[at:])
-			} else {
-				copy(literals[size:], src[at:from])
-			}
-			s := &sequences[count]
-			literal, length := literalsCoding.code(uint32(from-at)), matchCoding.code(uint32(to-from-minMatch))
-			*s = sequence{literalsCode: literal.code, lengthCode: length.code, lengthsWidth: literal.width + length.width,
-				lengthsExtra: uint32(literal.extra) | uint32(length.extra)<<(literal.width&31)}
-			// Offset code 0 repeats the last distance, but only after some literals.
-			if m.distance != distance || from == at {
-				s.offsetCode = uint8(bits.Len32(uint32(m.distance+3)) - 1)
-				s.offsetExtra = uint32(m.distance+3) - 1<<s.offsetCode
-			}
-			f.literalCounts.counts[s.literalsCode%fseSymbols]++
-			f.lengths.counts[s.lengthCode%fseSymbols]++
-			f.offsets.counts[s.offsetCode%fseSymbols]++
-			size, count, at, distance = size+int(from-at), count+1, to, m.distance
+	sequences, distance := resize(f.sequences, len(matches)), int32(0)
+	for i, m := range matches {
+		literal, length := literalsCoding.code(uint32(m.from-at)), matchCoding.code(uint32(m.to-m.from-minMatch))
+		offset := uint32(m.distance + 3)
+		if m.distance == distance && m.from > at {
+			offset = 1 // repeats the last distance, but only after some literals
 		}
-		if m.to > end {
-			break
-		}
-		done++
+		code := uint8(bits.Len32(offset|1) - 1)
+		s := &sequences[i]
+		s.literalsCode, s.lengthCode, s.offsetCode, s.lengthsWidth = literal.code, length.code, code, literal.width+length.width
+		s.lengthsExtra, s.offsetExtra = uint32(literal.extra)|uint32(length.extra)<<(literal.width&31), offset&^(1<<(code&31))
+		f.literalCounts.counts[literal.code%fseSymbols]++
+		f.lengths.counts[length.code%fseSymbols]++
+		f.offsets.counts[code%fseSymbols]++
+		at, distance = m.to, m.distance
 	}
-	f.literals, f.sequences = append(literals[:size], src[at:end]...), sequences[:count]
-	return matches[done:]
+	f.sequences = sequences
 }
 
 // A lengthCode is a length as a code and some extra bits.

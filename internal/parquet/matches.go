@@ -132,19 +132,14 @@ func (t *startTable) stringMatches(dst []match, data []byte, first int) []match 
 		a, b, c := binary.LittleEndian.Uint64(start[:]), binary.LittleEndian.Uint64(start[8:]), binary.LittleEndian.Uint64(start[16:])
 		end = at + 4 + int(uint32(a))
 		hash := a * multiplier
-		// The best has the length of its match above its place.
-		var best uint64
-		for _, place := range [...]int{
-			t.swap(hash, at),
-			t.swap((hash^b<<32^1)*multiplier, at),
-			t.swap((hash^b^2)*multiplier, at),
-			t.swap(((hash^b)*multiplier^c<<32)*multiplier, at),
-		} {
+		short, middle, long := t.swap(hash, at), t.swap((hash^b<<16)*multiplier, at), t.swap(((hash^b)*multiplier^c<<32)*multiplier, at)
+		// A score has the length of a match above its place. A word counts if those before are all the same.
+		score := func(place int) uint64 {
 			other := (*[24]byte)(data[place:])
 			x, y, z := sameBytes(a, other[:]), sameBytes(b, other[8:]), sameBytes(c, other[16:])
-			length := x + (y+z&-(y>>3))&-(x>>3) // a word counts if those before it are all the same
-			best = max(best, length<<32|uint64(place))
+			return (x+(y+z&-(y>>3))&-(x>>3))<<32 | uint64(place)
 		}
+		best := max(score(short), score(middle), score(long))
 		place, length := int(uint32(best)), min(int(best>>32), end-at)
 		if length == 24 {
 			length += commonPrefix(data[place+24:], data[at+24:end])
