@@ -1,11 +1,13 @@
 """The benchmark's command line, and its four pieces."""
 
 import argparse
+import fcntl
 import signal
 import sys
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -24,6 +26,7 @@ class Bench:
     broker: kafka.Kafka
     store: Path
     scratch: Path
+    results: dict[Input, Result] = field(default_factory=dict)
 
     @cached_property
     def frazil(self) -> engines.Frazil:
@@ -34,10 +37,16 @@ class Bench:
         """Returns an input from the store."""
         return workload.prepare(self.broker, self.store, shape, rows)
 
+    def ours(self, data: Input) -> Result:
+        """Returns Frazil's run from the topic, which two pieces share."""
+        if data not in self.results:
+            self.results[data] = self.frazil.run(data.from_kafka)
+        return self.results[data]
+
     def from_kafka(self, data: Input) -> None:
         """Frazil against Flink, whose best run counts for each target."""
         only = self.args.only
-        ours = [] if only == "flink" else [self.frazil.run(data.from_kafka)]
+        ours = [] if only == "flink" else [self.ours(data)]
         theirs = (
             flink.earlier(data)
             if only == "frazil"
@@ -74,7 +83,7 @@ class Bench:
     def memory(self, data: Input) -> None:
         """Peak memory over the whole input against a tenth of it."""
         tenth = self.input(data.shape, max(data.rows // 10, 1))
-        small, large = (self.frazil.run(d.from_kafka).usage.peak_bytes for d in (tenth, data))
+        small, large = (self.ours(d).usage.peak_bytes for d in (tenth, data))
         what = f"Peak memory, all the input / a tenth ({large / 1e6:.0f} / {small / 1e6:.0f} MB)"
         report.at_most(what, large / small, 1.25)
 
@@ -120,11 +129,24 @@ def parse_arguments() -> argparse.Namespace:
     return args
 
 
+@contextmanager
+def locked(store: Path) -> Iterator[None]:
+    """Keeps a second benchmark from starting a broker over the same files."""
+    store.mkdir(parents=True, exist_ok=True)
+    with (store / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RuntimeError(f"another benchmark is using {store}") from None
+        yield
+
+
 def main() -> None:
     """Runs each chosen piece over each chosen shape."""
     args = parse_arguments()
     store = install.cache() / "bench"
     with (
+        locked(store),
         kafka.start(store / "kafka") as broker,
         tempfile.TemporaryDirectory(dir=store, prefix="scratch-") as scratch,
     ):
