@@ -35,7 +35,7 @@ const (
 	// stepRows is how many rows are shredded at a time. A page ends only between two steps.
 	stepRows = 2048
 	// pageAllowance and dictionaryAllowance are shared among the columns of an Encoder.
-	pageAllowance       = 2 << 20
+	pageAllowance       = 4 << 20
 	dictionaryAllowance = 4 << 20
 )
 

@@ -13,9 +13,9 @@ const (
 	maxPrediction = 64
 	// maxUnwanted is how many keys outside the schema an object remembers.
 	maxUnwanted = 1024
-	// patience is how many misses in a row a prediction survives, so that a field that is missing
-	// now and then does not unseat it.
-	patience = 15
+	// A prediction survives some misses in a row, so that a field that is missing now and then does
+	// not unseat it. Each new one survives more, since learning is wasted where the order varies.
+	minPatience, maxPatience = 15, 1023
 )
 
 var (
@@ -27,11 +27,11 @@ var (
 // That text has been parsed once, so where it matches it needs no parsing again.
 type prediction struct {
 	// words and masks hold the first 16 bytes of the text, and tail the rest.
-	words, masks [2]uint64
-	length       int
-	field        *column
-	trust        int
-	tail         []byte
+	words, masks    [2]uint64
+	length          int
+	field           *column
+	trust, patience int
+	tail            []byte
 }
 
 // noPrediction matches nothing.
@@ -41,7 +41,8 @@ func (p *prediction) learn(in input, from, to int, field *column) {
 	if to-from > maxPrediction {
 		return
 	}
-	p.length, p.field, p.trust = to-from, field, patience
+	p.patience = min(max(2*p.patience, minPatience), maxPatience)
+	p.length, p.field, p.trust = to-from, field, p.patience
 	p.masks = prefixMasks[min(p.length, 16)]
 	p.words[0], p.words[1] = in.upTo16(from, to)
 	if p.length > 16 {
@@ -159,7 +160,7 @@ func readRow(d *decoder, c *column, row, i int) int {
 		field := guess.field
 		if (in.word(i)&guess.masks[0]^guess.words[0])|(in.word(i+8)&guess.masks[1]^guess.words[1]) == 0 &&
 			(guess.length <= 16 || string(in.bytes(i+16, i+guess.length)) == string(guess.tail)) {
-			i, guess.trust = i+guess.length, patience
+			i, guess.trust = i+guess.length, guess.patience
 		} else if in.at(i) == '}' {
 			i++
 			break
