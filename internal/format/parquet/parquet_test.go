@@ -122,6 +122,20 @@ func TestLocalTimestampsAreStoredAsInstants(t *testing.T) {
 	}
 }
 
+func FuzzRead(f *testing.F) {
+	schema, b := sample(20)
+	f.Add(write(schema, nil, b))
+	f.Add(write(schema, map[string]string{"compression": "uncompressed", "write.int64.timestamp": "true"}, b))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		// An error is as good as rows, so long as those that do come are whole.
+		_ = scan(schema, file, 0, func(b *vec.Batch) {
+			if rows := formattest.Rows(b); len(rows) != b.Count() {
+				t.Errorf("%d rows in a batch of %d", len(rows), b.Count())
+			}
+		})
+	})
+}
+
 func BenchmarkRead(b *testing.B) {
 	schema, rows := sample(100_000)
 	file := write(schema, nil, rows)
