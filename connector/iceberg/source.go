@@ -27,7 +27,7 @@ import (
 type source struct {
 	env   connector.Env
 	name  lake.Name
-	load  func(context.Context) (*lake.Table, error)
+	in    lake.Catalog
 	hints Hints
 	read  types.Type
 
@@ -50,14 +50,7 @@ const (
 // NewSource returns a bounded source of the fields of read, a ROW type, from a table that it loads
 // when it starts.
 func NewSource(env connector.Env, in lake.Catalog, name lake.Name, hints Hints, read types.Type) connector.Source {
-	load := func(ctx context.Context) (*lake.Table, error) { return in.LoadTable(ctx, name) }
-	return &source{env: env, name: name, load: load, hints: hints, read: read}
-}
-
-// NewTableSource is NewSource for a version of a table that is already loaded.
-func NewTableSource(env connector.Env, t *lake.Table, hints Hints, read types.Type) connector.Source {
-	load := func(context.Context) (*lake.Table, error) { return t, nil }
-	return &source{env: env, name: t.Name, load: load, hints: hints, read: read}
+	return &source{env: env, name: name, in: in, hints: hints, read: read}
 }
 
 func (s *source) Subject() string { return s.name.String() }
@@ -67,7 +60,7 @@ func (s *source) prepare(ctx context.Context) error {
 	if s.table != nil {
 		return nil
 	}
-	t, err := s.load(ctx)
+	t, err := s.in.LoadTable(ctx, s.name)
 	if err != nil {
 		return err
 	}

@@ -248,9 +248,6 @@ func All() []*Function { return functions }
 // Names returns every name and alias, sorted.
 func Names() []string { return slices.Sorted(maps.Keys(byName)) }
 
-// Exists reports whether a function has this name, in any case.
-func Exists(name string) bool { return byName[strings.ToUpper(name)] != nil }
-
 // Bind resolves a call. The result's Args give the types that the arguments must be cast to.
 func Bind(env Env, name string, args []Arg) (*Call, error) {
 	entries := byName[strings.ToUpper(name)]

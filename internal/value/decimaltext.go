@@ -107,11 +107,6 @@ func parseExact(text []byte) (d Decimal, err error) {
 	return d, nil
 }
 
-// AppendShortDecimal is AppendDecimal for an int64.
-func AppendShortDecimal(dst []byte, unscaled int64, scale int) []byte {
-	return AppendDecimal(dst, Widen(unscaled), scale)
-}
-
 // AppendDecimal appends a decimal with exactly scale digits after the point, and no exponent.
 func AppendDecimal(dst []byte, unscaled vec.Int128, scale int) []byte {
 	if unscaled.HighBits() < 0 {
