@@ -95,7 +95,10 @@ func (c *Compiler) lower(node plan.Node, then []maker, into engine.Outlet) error
 	case *plan.Window:
 		return before(n.Input, func() op.Operator { return op.NewWindow(n.Type(), n.Windows) })
 	case *plan.Normalize:
-		return c.gather("removing repeated changes", n.Span, n.Input, op.NewNormalize(n.Type(), n.Key), then, into)
+		if n.ForMetadata && !c.waitsForEnd() {
+			return c.lower(n.Input, then, into)
+		}
+		return c.gather("matching changes by their key", n.Span, n.Input, op.NewNormalize(n.Type(), n.Key), then, into)
 	case *plan.Aggregate:
 		return c.lowerAggregate(n, then, into)
 	case *plan.Join:

@@ -76,6 +76,9 @@ type Normalize struct {
 	Span  diag.Span
 	Input Node
 	Key   []int
+	// ForMetadata is set if the node is there only because a retraction has its own record's metadata,
+	// and so matches no earlier row. That matters only where final rows are wanted.
+	ForMetadata bool
 }
 
 // An Aggregate groups rows by their first Keys columns, and gives those and the result of each call.

@@ -82,10 +82,13 @@ func (o *optimizer) compute(c *Calc) Node {
 		})
 		return c.on(&Sort{in.Span, o.compute(d.over(in.Input, nil)), keys})
 	case *Normalize:
+		if in.ForMetadata && !readsMetadata(c, in.Input.(*Calc)) {
+			return o.compute(&Calc{in.Input, c.Filter, c.Exprs, c.Row})
+		}
 		d := newDemand(in, nil)
 		c = d.rewrite(c)
 		key := mapped(in.Key, d.column)
-		return c.on(&Normalize{in.Span, o.compute(d.over(in.Input, nil)), key})
+		return c.on(&Normalize{in.Span, o.compute(d.over(in.Input, nil)), key, in.ForMetadata})
 	case *Aggregate:
 		grouped := *in
 		grouped.Input = o.compute(keep(in.Span, in.Input.Type()).over(in.Input, nil))
@@ -100,6 +103,13 @@ func (o *optimizer) compute(c *Calc) Node {
 		return c.on(&Window{input, in.Windows})
 	}
 	panic("plan: an Insert is the input of another node")
+}
+
+// readsMetadata reports whether c reads any of a table's columns that depends on metadata.
+func readsMetadata(c, columns *Calc) bool {
+	used := mapped(expr.Columns(c.allExprs()...), func(column int) *expr.Expr { return columns.Exprs[column] })
+	scanned := expr.Columns(used...)
+	return len(scanned) > 0 && scanned[len(scanned)-1] >= len(columns.Input.(*Scan).Read.Fields)
 }
 
 // on returns c over another input, or just that input if c would do nothing to it.

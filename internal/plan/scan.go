@@ -29,8 +29,8 @@ func (b *binder) scan(t *Table, ref *sql.TableRef) (Node, error) {
 		Rowtime: bound.rowtime, Watermark: bound.watermark, Changes: b.isChangelog != nil && b.isChangelog(options),
 	}
 	n := bound.columns.over(scan, nil)
-	if scan.Changes && b.repeatedChanges && t.PrimaryKey != nil {
-		return &Normalize{scan.Span, n, mapped(t.PrimaryKey, t.columnIndex)}, nil
+	if scan.Changes && t.PrimaryKey != nil {
+		return &Normalize{scan.Span, n, mapped(t.PrimaryKey, t.columnIndex), !b.repeatedChanges}, nil
 	}
 	return n, nil
 }
