@@ -2,7 +2,7 @@ package diag
 
 import "runtime/debug"
 
-// Recover, when deferred, turns a panic into an error, whose hint holds the stack.
+// Recover turns a panic into an error, whose hint holds the stack. It must itself be deferred.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = Newf("internal error: %v", cause).
