@@ -176,7 +176,7 @@ func TestRecordedCases(t *testing.T) {
 		shrinkUnsupported(t, cases)
 	}
 	causes, departures := list(t, "causes.txt", cases), list(t, "strict.txt", cases)
-	unsupported, waiting := list(t, "unsupported.txt", cases), list(t, "waiting.txt", cases)
+	unsupported := list(t, "unsupported.txt", cases)
 
 	for _, name := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -196,9 +196,6 @@ func TestRecordedCases(t *testing.T) {
 					err = r.departure(got, err, causes[name], departures[name])
 				default:
 					err = r.difference(got, err, causes[name])
-				}
-				if err != nil && waiting[name] != "" {
-					t.Skipf("waits for %s: %v", waiting[name], err)
 				}
 				if err != nil {
 					t.Fatalf("with frazil.strict = %t: %v", strict, err)

@@ -48,10 +48,14 @@ type maker func() op.Operator
 func (c *Compiler) Add(span diag.Span, root plan.Node, sink *engine.Sink, takesChanges bool) error {
 	c.running = takesChanges && !c.Mode.Batch
 	into := engine.Outlet{Sink: sink}
-	if takesChanges {
-		return diag.At(span, c.lower(root, nil, into))
+	var last []maker
+	if _, checks := root.(*plan.Insert); !checks {
+		last = []maker{func() op.Operator { return op.NewRequire(sink.Name, root.Type(), c.Mode.DropNulls, false) }}
 	}
-	return diag.At(span, c.lowerSettled("table "+sink.Name+" takes only inserts", span, root, nil, into))
+	if takesChanges {
+		return diag.At(span, c.lower(root, last, into))
+	}
+	return diag.At(span, c.lowerSettled("table "+sink.Name+" takes only inserts", span, root, last, into))
 }
 
 // lower adds a node whose rows go through the operators of then, and on to an outlet.

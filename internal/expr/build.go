@@ -30,6 +30,11 @@ func (b Builder) Call(span diag.Span, name string, args ...*Expr) (*Expr, error)
 	for i, arg := range args {
 		known[i] = fn.Arg{Type: arg.typ, Const: arg.value, Symbol: arg.Symbol()}
 	}
+	for i := 0; name == "CASE" && i+1 < len(args); i += 2 {
+		if when := args[i]; when.IsCall("IS NOT NULL") && Equal(when.args[0], args[i+1]) {
+			known[i+1].Type.NotNull = true
+		}
+	}
 	call, err := fn.Bind(b.Env, name, known)
 	if err != nil {
 		return nil, place(span, err)
@@ -91,6 +96,9 @@ func (b Builder) Assign(e *Expr, to types.Type) (*Expr, error) {
 }
 
 func (b Builder) cast(span diag.Span, e *Expr, to types.Type, mode fn.CastMode) (*Expr, error) {
+	if to.Kind == types.Time && mode != fn.Assignment && !b.Strict {
+		to.Precision = 0 // the only one that Flink's queries have
+	}
 	if e.typ.Equal(to.WithNotNull(e.typ.NotNull && mode != fn.Try)) {
 		return e, nil
 	}

@@ -113,11 +113,12 @@ var temporalForms = map[types.Kind]struct {
 // precision is the number of fractional digits written.
 func (b Builder) Temporal(span diag.Span, kind types.Kind, text string) (*Expr, error) {
 	form := temporalForms[min(kind, types.Timestamp)]
-	b.Strict = true
 	if parts := form.pattern.FindStringSubmatch(strings.TrimSpace(text)); parts != nil {
-		e, err := b.Cast(span, String(span, parts[0]), types.Sized(kind, len(parts[1])))
+		exact := b
+		exact.Strict = true
+		e, err := exact.Cast(span, String(span, parts[0]), types.Sized(kind, len(parts[1])))
 		if err == nil && e.kind == KindLiteral {
-			return e, nil
+			return b.Cast(span, e, e.typ)
 		}
 	}
 	return nil, diag.Errorf(span, "'%s' is not a valid %s", text, kind).Hintf("write it like '%s'", form.example)

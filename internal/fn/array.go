@@ -125,15 +125,22 @@ func newConverter(cast *Binding) func(*Frame, Input) Input {
 	}
 }
 
+// staysNotNull reports whether Flink sees a value as NOT NULL once it is taken as an element. One
+// that needs a cast gets the nullability of the element type.
+func staysNotNull(t, element types.Type) bool {
+	uncast := t.Nullable().Equal(element.Nullable()) || t.IsString() && element.IsString() && sameValues(t, element)
+	return t.NotNull && (element.NotNull || uncast)
+}
+
 func bindExtend(atStart bool) func(*Call) error {
 	return func(c *Call) error {
 		array, added := c.Args[0].Type, c.Args[1].Type
 		cast, err := BindCast(c.Env, added, array.Element(), Assignment)
-		if err != nil {
+		if err != nil || added.Kind == types.VarChar && array.Element().Kind == types.Char {
 			return ErrNoMatch
 		}
 		c.Result = types.ArrayOf(array.Element().WithNotNull(array.Element().NotNull && added.NotNull))
-		c.Result.NotNull = array.NotNull && c.Result.Element().NotNull == array.Element().NotNull
+		c.Result.NotNull = array.NotNull && staysNotNull(added, array.Element())
 		c.NewKernel = func() Kernel {
 			convert := newConverter(cast)
 			return func(f *Frame) {

@@ -88,6 +88,9 @@ func bindContains(c *Call) error {
 }
 
 func bindArrayPosition(c *Call) error {
+	if !staysNotNull(c.Args[1].Type, c.Args[0].Type.Element()) {
+		c.Nulls = Possible
+	}
 	return bindArraySearch(c, func(f *Frame, s search) {
 		out := vec.Extend[int32](f.Out, f.Len)
 		for _, row := range f.Rows() {

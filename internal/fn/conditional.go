@@ -20,6 +20,9 @@ func init() {
 		Name: "IF", Syntax: "IF(condition, a, b)", Doc: "Returns a if the condition is TRUE, and otherwise b.",
 		Examples: []Example{{"IF(1 > 2, 'yes', 'no')", "no"}},
 		Overloads: []Overload{{Params: []Param{ABoolean, Anything, Anything}, Nulls: Handled, Bind: func(c *Call) error {
+			if first := c.Args[1].Type; !c.Strict && first.IsTimestamp() && first.Kind == c.Args[2].Type.Kind {
+				c.CastArg(2, first) // Flink cuts the fraction to fit
+			}
 			err := bindCase(c)
 			c.Result.NotNull = c.ArgsNotNull()
 			return err

@@ -56,7 +56,7 @@ func init() {
 		Doc:      "Replaces each character of from with the one at the same position in to, or drops it if to is too short. NULL in either is taken as empty.",
 		Examples: []Example{{"TRANSLATE('1,234.5', '.,', ',')", "1234,5"}},
 		Overloads: []Overload{{Params: []Param{AString, AString, AString}, Nulls: Handled, Bind: func(c *Call) error {
-			c.Result = stringType.WithNotNull(c.ArgsNotNull())
+			c.Result = stringType.WithNotNull(c.Args[0].Type.NotNull)
 			c.NewKernel = func() Kernel { return BytesRows((&charMap{table: map[rune]rune{}}).translate) }
 			return nil
 		}}},

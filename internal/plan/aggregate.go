@@ -25,7 +25,7 @@ var unsupportedFunctions = func() map[string]string {
 			all[window+suffix] = "the group window"
 		}
 	}
-	maps.Copy(all, words("the function", "GROUPING GROUPING_ID GROUP_ID CURRENT_WATERMARK SOURCE_WATERMARK"))
+	maps.Copy(all, words("the function", "GROUPING GROUPING_ID GROUP_ID CURRENT_WATERMARK SOURCE_WATERMARK STREAMRECORD_TIMESTAMP HASH_CODE"))
 	all["ROLLUP"], all["CUBE"], all["GROUPING SETS"] = "GROUP BY", "GROUP BY", "GROUP BY"
 	return all
 }()

@@ -19,6 +19,11 @@ func (p *Planner) CreateTable(s *sql.CreateTable) (*Table, *Insert, error) {
 		return nil, nil, err
 	}
 	t := &Table{Path: p.Path(s.Name), Span: s.Name.Span, Temporary: s.Temporary, Comment: s.Comment, Columns: mapped(s.Columns, columnOf)}
+	for i := range t.Columns {
+		if column := &t.Columns[i].Type; column.Kind == types.Time && !p.Exprs.Strict {
+			column.Precision = 0 // the only one that Flink has
+		}
+	}
 	var (
 		query Node
 		err   error

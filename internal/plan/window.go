@@ -110,7 +110,7 @@ func (b *binder) timeColumn(input relation, arg sql.Expr) (*expr.Expr, error) {
 	if _, joined := origin.(*Join); joined {
 		return nil, unsupported(name.Pos(), "in streaming mode, a window after a join").Hintf("SET 'execution.runtime-mode' = 'batch'")
 	}
-	return nil, diag.Errorf(name.Pos(), "in streaming mode a window needs a time attribute, and %s is a plain timestamp", name.Text()).
+	return nil, diag.Errorf(name.Pos(), "in streaming mode a window needs a time attribute, and %s is a plain timestamp with no watermark", name.Text()).
 		Hintf("declare WATERMARK FOR the column in its table, or SET 'execution.runtime-mode' = 'batch'")
 }
 

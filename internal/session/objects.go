@@ -261,6 +261,8 @@ func (p *pass) drop(s *sql.Drop) error {
 	switch {
 	case existing == nil && s.IfExists:
 		return nil
+	case existing != nil && !isTable && s.Kind == sql.Table:
+		return diag.Errorf(s.Name.Span, "%s is a view, not a table", s.Name).Hintf("use DROP VIEW")
 	case existing == nil || isTable != (s.Kind == sql.Table) || isTable && isRejects(t):
 		return diag.Errorf(s.Name.Span, "there is no %s %s to drop", kind, s.Name).Suggest(path.Name, p.Names(path.Catalog, path.Database))
 	case objects[path] == nil:

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 // TrimControls drops spaces and control characters from both ends, as Java's trim does.
@@ -72,11 +74,14 @@ func ParseFloating(text []byte, size int) (float64, error) {
 		return math.NaN(), nil
 	case string(text) == "Infinity":
 		return math.Inf(int(sign)), nil
-	case len(text) == 0 || text[0]-'0' > 9 && text[0] != '.' || bytes.IndexByte(text, '_') >= 0:
+	case len(text) == 0 || text[0]-'0' > 9 && text[0] != '.':
 		return 0, ErrSyntax
 	}
 	if suffix := text[len(text)-1] | 0x20; suffix == 'd' || suffix == 'f' {
 		text = text[:len(text)-1]
+	}
+	if slices.ContainsFunc(text, foreignToNumbers) { // strconv would allocate its error
+		return 0, ErrSyntax
 	}
 	f, err := strconv.ParseFloat(view(text), size)
 	switch {
@@ -86,6 +91,10 @@ func ParseFloating(text []byte, size int) (float64, error) {
 		return sign * f, ErrRange
 	}
 	return 0, ErrSyntax
+}
+
+func foreignToNumbers(c byte) bool {
+	return c-'0' > 9 && c != '.' && strings.IndexByte("+-eExXpPaAbBcCdDfF", c) < 0
 }
 
 // A scanner reads the fields of a date or time, and remembers whether one was wrong.

@@ -78,7 +78,7 @@ func AppendNumber(dst, number []byte) []byte {
 	}
 }
 
-var isoEncoder = encoder{settings: settings{iso: true}}
+var isoEncoder = newEncoder(settings{iso: true}, types.Type{})
 
 // AppendScalar writes a row that is neither NULL nor nested, as Flink's SQL functions spell it.
 func AppendScalar(dst []byte, v *vec.Vector, row int) []byte {
