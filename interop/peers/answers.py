@@ -11,7 +11,14 @@ from peers.frazil import go_build
 from peers.process import classpath, java
 
 # The jobs are tiny, so starting fast matters more than running fast.
-_JVM = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xss8m", "-Xmn512m")
+_JVM = (
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:ReservedCodeCacheSize=256m",
+    "-Xlog:disable",  # It would write among the answers.
+    "-Xss8m",
+    "-Xmn512m",
+)
 
 
 def main(piece: str, arguments: list[str]) -> int:
