@@ -35,7 +35,7 @@ func init() {
 	}, Function{
 		Name: "IFNULL", Syntax: "IFNULL(a, b)", Doc: "Returns a, or b if a is NULL.",
 		Examples:  []Example{{"IFNULL(CAST(NULL AS STRING), 'none')", "none"}},
-		Overloads: []Overload{{Params: []Param{Anything, Anything}, Nulls: Handled, Bind: bindCoalesce}},
+		Overloads: []Overload{{Params: []Param{Anything, Anything}, Nulls: Handled, Bind: bindIfNull}},
 	}, Function{
 		Name: "NULLIF", Syntax: "NULLIF(a, b)", Doc: "Returns NULL if a equals b, and otherwise a.",
 		Examples: []Example{{"NULLIF(5, 5)", "NULL"}, {"NULLIF(5, 0)", "5"}},
@@ -75,6 +75,16 @@ func bindCoalesce(c *Call) (err error) {
 	c.Form = Coalesce
 	c.Result, err = c.Unify()
 	c.Result.NotNull = slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Type.NotNull })
+	return err
+}
+
+// bindIfNull is COALESCE, except that a first string that cannot be NULL keeps its type.
+func bindIfNull(c *Call) error {
+	first := c.Args[0].Type
+	err := bindCoalesce(c)
+	if first.NotNull && first.IsString() {
+		c.Args[0].Type, c.Rewrite = first, ArgTerm(0)
+	}
 	return err
 }
 

@@ -28,7 +28,7 @@ func init() {
 		Name: "ATAN2", Syntax: "ATAN2(y, x)", Doc: "Returns the angle of the point (x, y), in radians.",
 		Examples: []Example{{"DEGREES(ATAN2(1, 1))", "45.0"}}, Overloads: ofDoubles(math.Atan2),
 	},
-		realFunction("SQRT", "the square root of x", math.Sqrt, "9", "3.0"),
+		realFunction("SQRT", "the square root of x", func(x float64) float64 { return math.Pow(x, 0.5) }, "9", "3.0"),
 		realFunction("EXP", "e raised to the power x", math.Exp, "0", "1.0"),
 		realFunction("LN", "the natural logarithm of x", math.Log, "0", "-Infinity"),
 		realFunction("LOG2", "the logarithm of x to base 2", func(x float64) float64 { return math.Log(x) / math.Ln2 }, "8", "3.0"),

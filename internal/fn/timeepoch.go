@@ -2,6 +2,7 @@ package fn
 
 import (
 	"errors"
+	"math"
 
 	"github.com/frazil-dev/frazil/internal/value"
 	"github.com/frazil-dev/frazil/types"
@@ -22,7 +23,7 @@ func bindEpochInstant(c *Call) error {
 			return errEpochPrecision
 		}
 	}
-	millis, outside := epochMillis(c.Args[0].Type), c.unreadable(errEpochRange)
+	millis, outside := epochMillis(c.Args[0].Type, c.Strict), c.unreadable(errEpochRange)
 	if c.Args[0].Type.Kind == types.Float {
 		c.CastArg(0, doubleType)
 	}
@@ -47,7 +48,7 @@ func bindEpochInstant(c *Call) error {
 }
 
 // epochMillis returns what multiplies a number by perUnit, which is 1 or 1000, and drops the fraction.
-func epochMillis(t types.Type) func(in Input, row int, perUnit int64) (int64, bool) {
+func epochMillis(t types.Type, strict bool) func(in Input, row int, perUnit int64) (int64, bool) {
 	switch {
 	case t.IsInteger():
 		return func(in Input, row int, perUnit int64) (int64, bool) {
@@ -56,6 +57,9 @@ func epochMillis(t types.Type) func(in Input, row int, perUnit int64) (int64, bo
 	case t.IsFloating():
 		return func(in Input, row int, perUnit int64) (int64, bool) {
 			n := ValuesOf[float64](in).At(row) * float64(perUnit)
+			if math.IsNaN(n) {
+				return 0, !strict // Java's cast makes it 0
+			}
 			return int64(n), n >= firstEpochMilli && n <= lastEpochMilli+1
 		}
 	}

@@ -20,7 +20,7 @@ type rule struct {
 
 var rules = []rule{
 	{"flink-crashes", func(o *outcome) bool {
-		return o.onlyFlinkFails(`^(NullPointer|ClassCast|ArrayIndexOutOfBounds)Exception|^AssertionError`)
+		return o.onlyFlinkFails(`^(NullPointer|ClassCast|ArrayIndexOutOfBounds)Exception|^AssertionError|Zero length BigInteger`)
 	}},
 	{"flink-cannot-compile", func(o *outcome) bool { return o.onlyFlinkFails(`^(Compile|CodeGen)Exception`) }},
 	{"long-literal", func(o *outcome) bool { return o.onlyFlinkFails(`Numeric literal '.*' out of range`) }},
@@ -28,8 +28,8 @@ var rules = []rule{
 		return o.onlyFlinkFails(`^EnforcerException`) && !o.typ.NotNull && slices.Contains(o.frazil.Values, "null")
 	}},
 	{"null-in-not-null", func(o *outcome) bool {
-		return o.flink.Error == "" && (strings.Contains(o.frazil.Error, "the result cannot be NULL") ||
-			strings.Contains(o.frazil.Error, "is NOT NULL, but the value is NULL") && slices.ContainsFunc(o.inputs, (*outcome).bothFail))
+		return o.flink.Error == "" && nullInNotNull.MatchString(o.frazil.Error) &&
+			(!strings.Contains(o.frazil.Error, "column c of") || slices.ContainsFunc(o.inputs, (*outcome).bothFail))
 	}},
 	{"unused-argument", func(o *outcome) bool {
 		return o.is(`^(COALESCE|IFNULL)\(`) && o.onlyFlinkFails(``) && slices.ContainsFunc(o.inputs[1:], (*outcome).bothFail)
@@ -45,7 +45,30 @@ var rules = []rule{
 		})
 	}},
 	{"year-1705471", func(o *outcome) bool {
-		return o.eachDifference(func(frazil, _, inputs string) bool { return strings.Contains(frazil+inputs, "1705471-") })
+		return o.eachDifference(func(frazil, _, inputs string) bool { return strings.Contains(frazil+inputs, "1705471-") }) ||
+			o.sees(`"+1705471-09-27"`) && o.flink.Error == "" && strings.Contains(o.frazil.Error, "out of range")
+	}},
+	{"simplified-away", func(o *outcome) bool {
+		return o.flink.Error == "" && o.frazil.Error != "" && strings.Contains(o.sql, "CAST(NULL AS") && slices.ContainsFunc(o.inputs, (*outcome).bothFail)
+	}},
+	{"string-among-chars", func(o *outcome) bool {
+		return o.is(`^ARRAY_`) && o.onlyFlinkFails(`Invalid input arguments`) && strings.HasPrefix(o.inputs[0].frazil.Type, "ARRAY<CHAR") && o.takes(types.VarChar)
+	}},
+	{"backslash-in-like", func(o *outcome) bool {
+		return o.is(`LIKE`) && (o.onlyFlinkFails(`Invalid escape sequence`) || o.is(`\\`) && o.bothRun())
+	}},
+	{"in-casts-its-items", func(o *outcome) bool {
+		return o.is(` IN \(`) && o.takes(types.Decimal) && o.takes(types.Float, types.Double) && o.onlyFlinkFails(`^NumberFormatException`)
+	}},
+	{"equal-with-null-inside", func(o *outcome) bool {
+		return o.is(`^\(\? = `) && o.takes(types.Array, types.Map) && o.eachDifference(func(frazil, _, inputs string) bool {
+			return frazil == "true" && strings.Contains(inputs, "null")
+		})
+	}},
+	{"hidden-digits", func(o *outcome) bool {
+		return o.typ.IsTimestamp() && strings.Contains(o.sql, "TO_TIMESTAMP(") && o.eachDifference(func(frazil, flink, _ string) bool {
+			return strings.HasPrefix(flink, strings.TrimRight(frazil, `Z"`))
+		})
 	}},
 	{"last-digits", func(o *outcome) bool {
 		return o.is(`^(A?SINH?|A?COSH?|A?TANH?|ATAN2|COT|EXP|LN|LOG\d*|POWER)\(`) && o.eachDifference(func(frazil, flink, _ string) bool {
@@ -58,13 +81,13 @@ var rules = []rule{
 	{"before-1970", func(o *outcome) bool {
 		return (o.takes(types.Timestamp) || o.takes(types.TimestampLTZ)) &&
 			o.is(`^(EXTRACT|FLOOR|CEIL|YEAR|QUARTER|MONTH|WEEK|DAYOF\w+|HOUR|MINUTE|SECOND|IF)\(|AS (DATE|TIME)`) &&
-			o.eachDifference(func(_, _, inputs string) bool {
-				return before1970.MatchString(inputs) || o.takes(types.TimestampLTZ) && strings.Contains(inputs, `"1970-01-01 0`)
+			o.eachDifference(func(frazil, _, inputs string) bool {
+				return before1970.MatchString(inputs+frazil) || o.takes(types.TimestampLTZ) && strings.Contains(inputs, `"1970-01-01 0`)
 			})
 	}},
 	{"change-of-clocks", func(o *outcome) bool {
 		return o.is(`^(FLOOR|CEIL)\(`) && o.takes(types.TimestampLTZ) && o.eachDifference(func(frazil, flink, inputs string) bool {
-			return instant(frazil).Sub(instant(flink)).Abs() == time.Hour || before1970.MatchString(inputs)
+			return instant(frazil).Sub(instant(flink)).Abs() == time.Hour || before1970.MatchString(inputs+frazil)
 		})
 	}},
 	{"hour-24", func(o *outcome) bool {
@@ -75,7 +98,7 @@ var rules = []rule{
 	}},
 	{"empty-like", func(o *outcome) bool {
 		return o.is(`LIKE ''\)`) && o.bothRun() ||
-			o.is(`LIKE \?`) && o.inputs[1].frazil.Type == "CHAR(0) NOT NULL" && o.bothRun()
+			o.is(`LIKE \?`) && o.eachDifference(func(_, _, inputs string) bool { return strings.HasSuffix(inputs, `, ""`) })
 	}},
 	{"stray-last-character", func(o *outcome) bool {
 		return o.is(`CAST\(\? AS DECIMAL`) && o.takes(types.Char, types.VarChar) &&
@@ -101,12 +124,12 @@ var rules = []rule{
 		return o.is(`^(ROUND|TRUNCATE)\(\?, n\)`) && o.takes(types.Decimal) && o.bothRun() && o.frazil.Type == o.flink.Type
 	}},
 	{"null-becomes-a-number", func(o *outcome) bool {
-		return o.is(`^\?\[\?\]|^ARRAY_(UNION|EXCEPT|INTERSECT)\(`) && o.eachDifference(func(frazil, _, inputs string) bool {
+		return o.is(`^\?\[|^ARRAY_(UNION|EXCEPT|INTERSECT)\(`) && o.eachDifference(func(frazil, _, inputs string) bool {
 			return strings.Contains(frazil+inputs, "null")
 		})
 	}},
 	{"nan-in-a-range", func(o *outcome) bool {
-		return o.is(`BETWEEN|NOT`) && o.eachDifference(func(_, _, inputs string) bool {
+		return (o.is(`BETWEEN|NOT`) || o.is(`[<>]`) && o.takes(types.Decimal)) && o.eachDifference(func(_, _, inputs string) bool {
 			return strings.Contains(inputs, `"NaN"`) || o.is(`^\(NOT`) && o.inputs[0].sees(`"NaN"`)
 		})
 	}},
@@ -116,8 +139,9 @@ var rules = []rule{
 }
 
 var (
-	strayLast  = regexp.MustCompile(`^"\s*[-+]?[\d.]*[^\d"]\s*"$`)
-	before1970 = regexp.MustCompile(`"19[0-6]\d-`)
+	strayLast     = regexp.MustCompile(`^"\s*[-+]?[\d.]*[^\d"]\s*"$`)
+	nullInNotNull = regexp.MustCompile(`result cannot be NULL|is NOT NULL`)
+	before1970    = regexp.MustCompile(`"19[0-6]\d-`)
 )
 
 // excuse returns the name of the rule that explains a disagreement, or "".
