@@ -122,7 +122,7 @@ func (r recording) refusal(err error, feature string) error {
 	}
 	var placed *diag.Error
 	if err != nil && (!errors.As(err, &placed) || placed.Span.Source == nil) {
-		return fmt.Errorf("the refusal %q has no position", err)
+		return fmt.Errorf("the refusal has no position: %w", err)
 	}
 	return r.mentions(err, feature+" & not supported")
 }
