@@ -66,8 +66,8 @@ var rules = []rule{
 		})
 	}},
 	{"hidden-digits", func(o *outcome) bool {
-		return o.typ.IsTimestamp() && strings.Contains(o.sql, "TO_TIMESTAMP(") && o.eachDifference(func(frazil, flink, _ string) bool {
-			return strings.HasPrefix(flink, strings.TrimRight(frazil, `Z"`))
+		return (o.typ.IsTimestamp() || o.is(`^EXTRACT\((MICRO|NANO)`)) && strings.Contains(o.sql, "TO_TIMESTAMP") && o.eachDifference(func(frazil, flink, _ string) bool {
+			return strings.HasPrefix(flink, strings.TrimRight(frazil, `Z"0`))
 		})
 	}},
 	{"last-digits", func(o *outcome) bool {
@@ -77,7 +77,9 @@ var rules = []rule{
 			return err == nil && math.Abs(a-b) <= 1e-15*math.Abs(b)
 		})
 	}},
-	{"float-with-double", func(o *outcome) bool { return o.bothRun() && o.takes(types.Float) && o.takes(types.Double) }},
+	{"float-with-double", func(o *outcome) bool {
+		return o.bothRun() && o.takes(types.Float) && (o.takes(types.Double) || o.typ.Kind == types.Double && strings.HasPrefix(o.flink.Type, "FLOAT"))
+	}},
 	{"before-1970", func(o *outcome) bool {
 		return (o.takes(types.Timestamp) || o.takes(types.TimestampLTZ)) &&
 			o.is(`^(EXTRACT|FLOOR|CEIL|YEAR|QUARTER|MONTH|WEEK|DAYOF\w+|HOUR|MINUTE|SECOND|IF)\(|AS (DATE|TIME)`) &&
