@@ -24,7 +24,7 @@ const (
 	// hopelessChunks is how many chunks then go without trying one, unless they offer a larger sample.
 	hopelessChunks = 15
 	// guessedPages is how many pages a column's first chunk is taken to have, once it has filled one.
-	guessedPages = 8
+	guessedPages = 32
 	// keptDictionary is the memory that a dictionary may keep for the next chunk without using it.
 	keptDictionary = 32 << 10
 	// smallDictionary is the size up to which one is allowed, whatever other columns have taken.
