@@ -116,6 +116,10 @@ func (c *Compiler) lowerJoin(n *plan.Join, then []maker, into engine.Outlet) err
 	if err := c.checkState("a join", n.Span); err != nil {
 		return err
 	}
+	if !c.Mode.Batch && n.OnTime() {
+		return diag.Errorf(n.Span, "in streaming mode, an interval or window join is not supported").
+			Hintf("for bounded sources, SET 'execution.runtime-mode' = 'batch'")
+	}
 	into = c.newGather(makeAll(then), into)
 	sides := op.NewJoin(op.Joining{Row: n.Type(), Keys: n.Keys, LeftColumns: len(n.Left.Type().Fields) - n.Keys,
 		Condition: n.Condition, Outer: n.Outer, Running: !c.waitsForEnd()})

@@ -202,3 +202,25 @@ func (n *Aggregate) keyOf(w *Window, added int) int {
 	}
 	return -1
 }
+
+// OnTime reports whether an optimised join compares the event times or the windows of its two
+// inputs. Flink then follows the watermark, and leaves late rows out.
+func (n *Join) OnTime() bool {
+	var timed [2]bool
+	first, inCondition := 0, expr.Columns(n.Condition)
+	for side, input := range n.Inputs() {
+		width := len(input.Type().Fields)
+		for column := range width {
+			compared := column < n.Keys || slices.Contains(inCondition, first+column-n.Keys)
+			timed[side] = timed[side] || compared && (isEventTime(input, column) || isWindowBound(input, column))
+		}
+		first += width - n.Keys
+	}
+	return timed == [2]bool{true, true}
+}
+
+func isWindowBound(n Node, column int) bool {
+	origin, _ := trace(n, column)
+	_, ok := origin.(*Window)
+	return ok
+}
