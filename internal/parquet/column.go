@@ -173,7 +173,7 @@ func (c *column) finish(s *scratch) error {
 	header := pageHeader{Type: format.DictionaryPage}
 	header.Dictionary.Set(format.DictionaryPageHeader{NumValues: int32(c.dictionaryCount), Encoding: format.Plain})
 	size, dataPieces := c.chunk.Size, len(c.pieces)
-	err := c.writePage(s, &header, pageBody{plain, len(plain), c.width}, &c.dictionaryEffort)
+	err := c.writePage(s, &header, plain, &c.dictionaryEffort)
 	c.chunk.dictionarySize = c.chunk.Size - size
 	c.judgeDictionary()
 	slices.Reverse(c.pieces[:dataPieces])
@@ -219,11 +219,7 @@ func (c *column) writeDataPage(s *scratch, last bool) (err error) {
 	c.chunk.pages[encoding]++
 	header := pageHeader{Type: format.DataPage}
 	header.Data.Set(dataPageHeader{NumValues: int32(c.entries), Encoding: encoding, Definitions: format.RLE, Repetitions: format.RLE})
-	body := pageBody{data: s.page, width: c.width}
-	if encoding == format.Plain && c.physical != format.Boolean {
-		body.plain = len(c.values)
-	}
-	err = c.writePage(s, &header, body, &c.efforts[encoding])
+	err = c.writePage(s, &header, s.page, &c.efforts[encoding])
 	if encoding == format.RLEDictionary {
 		c.indexed, c.indexedSize = c.indexed+int64(c.count), c.chunk.Size
 	}
@@ -315,7 +311,7 @@ func (c *column) startDictionary(s *scratch, directSize int, last bool) bool {
 			indexSize, entriesSize = c.count*indexWidth(expected)/8, size/pages
 		}
 	}
-	share := c.compressedShare(s, sample)
+	share := c.compressedShare(sample)
 	limit := min(float64(directSize), float64(len(c.values))*share)
 	if len(plain) > smallDictionary {
 		limit *= worthwhileShare
@@ -329,17 +325,20 @@ func (c *column) startDictionary(s *scratch, directSize int, last bool) bool {
 
 // compressedShare guesses from a sample what part of PLAIN values is left after compression. Numbers
 // lose the high bytes that they share, in a dictionary or not, while indexes lose nothing.
-func (c *column) compressedShare(s *scratch, sample int) float64 {
+func (c *column) compressedShare(sample int) float64 {
 	if c.width == 0 || c.encoder.layout.codec == format.Uncompressed {
 		return 1
 	}
-	size := sample * c.width
-	left := size
-	s.matches = numberMatches(s.matches, c.values[:size], 0, c.width)
-	for _, m := range s.matches {
-		left -= max(0, int(m.to-m.from)-1)
+	left := c.width
+	for at := c.width; at < sample*c.width; at += c.width {
+		differing := c.width
+		for differing > 0 && c.values[at+differing-1] == c.values[at+differing-1-c.width] {
+			differing--
+		}
+		// Saying what is shared takes about two bytes, unless all of it is.
+		left += min(c.width, differing+2*int(oneIf(differing > 0)))
 	}
-	return float64(left) / float64(size)
+	return float64(left) / float64(sample*c.width)
 }
 
 // continueDictionary puts the indexes for a later page in s, unless the dictionary is full, or is
@@ -397,13 +396,12 @@ type dataPageHeader struct {
 }
 
 // writePage compresses a page into the arena.
-func (c *column) writePage(s *scratch, header *pageHeader, body pageBody, effort *effortChooser) (err error) {
-	page := body.data
+func (c *column) writePage(s *scratch, header *pageHeader, page []byte, effort *effortChooser) (err error) {
 	if len(page) > math.MaxInt32/2 {
 		return fmt.Errorf("column %s: a page of %d bytes is too large", strings.Join(c.path, "."), len(page))
 	}
 	if layout := c.encoder.layout; layout.codec == format.Zstd && layout.options.Level <= 1 {
-		err = effort.compress(s, body)
+		err = effort.compress(s, page)
 	} else {
 		s.compressed, err = s.compress(s.compressed, page)
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/klauspost/compress/huff0"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -57,7 +58,7 @@ func NewLayout(fields []Field, options Options) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.PageSize = min(cmp.Or(options.PageSize, 64<<10), max(16<<10, pageAllowance/len(s.leaves)))
+	options.PageSize = min(cmp.Or(options.PageSize, 32<<10), max(16<<10, pageAllowance/len(s.leaves)))
 	options.PageRows = cmp.Or(options.PageRows, 1<<16)
 	options.DictionarySize = cmp.Or(options.DictionarySize, 2<<20)
 	l := &Layout{schema: s, options: options, codec: codec}
@@ -72,9 +73,7 @@ func NewLayout(fields []Field, options Options) (*Layout, error) {
 // scratch is what encoding needs only during a call, so that idle encoders need not hold it.
 type scratch struct {
 	compress                         compressor
-	framer                           framer
-	starts                           startTable
-	matches                          []match
+	huffman                          huff0.Scratch
 	page, encoded, delta, compressed []byte
 	indexes                          []int32
 	header                           bytes.Buffer

@@ -2,9 +2,9 @@ package parquet
 
 import "slices"
 
-// Searching for matches is most of what zstd costs, and on many columns it finds nothing but what
-// one value shares with another at the same place in both. A column chunk has one codec for all its pages, so such
-// pages still become zstd frames, but without the search.
+// Searching for matches is most of what zstd costs, and on many columns it finds nothing useful.
+// A column chunk has one codec for all its pages, so such pages still become zstd frames, but
+// without the search.
 
 // An effort is how hard a page is compressed. The cheapest comes first.
 type effort uint8
@@ -12,8 +12,6 @@ type effort uint8
 const (
 	stored effort = iota
 	huffmanOnly
-	neighbours // matches each value with the one before
-	starts     // matches each value with one that starts alike
 	fullEffort
 )
 
@@ -32,29 +30,27 @@ type effortChooser struct {
 }
 
 // compress puts the frame for a page in s.compressed.
-func (c *effortChooser) compress(s *scratch, page pageBody) error {
-	size := len(page.data)
+func (c *effortChooser) compress(s *scratch, page []byte) error {
+	size := len(page)
 	if size < minCompressed {
 		return s.compressWith(stored, page)
 	}
-	if c.pagesLeft--; c.pagesLeft < 0 || size > 4*c.trialSize || !page.suits(c.effort) {
+	if c.pagesLeft--; c.pagesLeft < 0 || size > 4*c.trialSize {
 		return c.trial(s, page)
 	}
 	return s.compressWith(c.effort, page)
 }
 
-func (c *effortChooser) trial(s *scratch, page pageBody) error {
-	sizes := [fullEffort + 1]int{stored: len(page.data)}
+func (c *effortChooser) trial(s *scratch, page []byte) error {
+	sizes := [fullEffort + 1]int{stored: len(page)}
 	for e := huffmanOnly; e <= fullEffort; e++ {
-		if sizes[e] = sizes[e-1]; page.suits(e) {
-			if err := s.compressWith(e, page); err != nil {
-				return err
-			}
-			sizes[e] = len(s.compressed)
+		if err := s.compressWith(e, page); err != nil {
+			return err
 		}
+		sizes[e] = len(s.compressed)
 	}
 	best, previous := slices.Min(sizes[:]), *c
-	*c = effortChooser{pages: minPagesPerTrial, trialSize: len(page.data)}
+	*c = effortChooser{pages: minPagesPerTrial, trialSize: len(page)}
 	for sizes[c.effort] > best+best/10 {
 		c.effort++
 	}
@@ -67,27 +63,14 @@ func (c *effortChooser) trial(s *scratch, page pageBody) error {
 	return nil
 }
 
-func (p pageBody) suits(e effort) bool {
+func (s *scratch) compressWith(e effort, page []byte) (err error) {
 	switch e {
-	case neighbours: // a large dictionary of numbers would need several times its size in matches
-		return p.plain > 0 && (p.width == 0 || p.plain <= 2*zstdBlockSize)
-	case starts:
-		return p.suits(neighbours) && (p.width == 0 || p.width == 8)
+	case stored:
+		s.compressed = frameWithoutMatches(s.compressed, page, nil)
+	case huffmanOnly:
+		s.compressed = frameWithoutMatches(s.compressed, page, &s.huffman)
 	default:
-		return true
+		s.compressed, err = s.compress(s.compressed, page)
 	}
-}
-
-func (s *scratch) compressWith(e effort, page pageBody) (err error) {
-	switch s.matches = s.matches[:0]; e {
-	case fullEffort:
-		s.compressed, err = s.compress(s.compressed, page.data)
-		return err
-	case starts:
-		s.matches = s.starts.matches(s.matches, page)
-	case neighbours:
-		s.matches = page.neighbourMatches(s.matches)
-	}
-	s.compressed = s.framer.frame(s.compressed, page.data, s.matches, e != stored)
-	return nil
+	return err
 }
