@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"sync"
 
 	"github.com/frazil-dev/frazil/internal/format"
 	"github.com/frazil-dev/frazil/internal/option"
@@ -89,11 +91,16 @@ func (r *fileReader) count(most int64) (int64, error) {
 	return n, err
 }
 
-func (r *fileReader) take(n int64) ([]byte, error) {
+func (r *fileReader) take(n int64) ([]byte, error) { return r.takeInto(new([]byte), n) }
+
+// takeInto appends the next n bytes to buffer, and returns them.
+func (r *fileReader) takeInto(buffer *[]byte, n int64) ([]byte, error) {
 	if r.at += n; r.at > r.file.Size() {
 		return nil, errFileCutShort
 	}
-	data := make([]byte, n)
+	from := len(*buffer)
+	*buffer = slices.Grow(*buffer, int(n))[:from+int(n)]
+	data := (*buffer)[from:]
 	_, err := io.ReadFull(r.in, data)
 	return data, cutShort(err)
 }
@@ -159,8 +166,8 @@ func (b block) damaged(cause error) error {
 	return fmt.Errorf("the Avro block at byte %d cannot be read: %w", b.at, cause)
 }
 
-// nextBlock reads a block, or with keep unset only its framing.
-func (r *fileReader) nextBlock(keep bool) (b block, err error) {
+// nextBlock reads a block into buffer or, if that is nil, only its framing.
+func (r *fileReader) nextBlock(buffer *[]byte) (b block, err error) {
 	b.at = r.at
 	defer func() {
 		if err != nil {
@@ -177,8 +184,10 @@ func (r *fileReader) nextBlock(keep bool) (b block, err error) {
 	size, err := r.count(MaxBlockSize)
 	switch {
 	case err != nil:
-	case keep || size <= int64(r.in.Buffered()):
-		b.data, err = r.take(size)
+	case buffer != nil:
+		b.data, err = r.takeInto(buffer, size)
+	case size <= int64(r.in.Buffered()):
+		_, err = r.take(size)
 	default:
 		r.at, err = r.file.Seek(r.at+size, io.SeekStart)
 		r.in.Reset(r.file)
@@ -197,7 +206,7 @@ func (r *fileReader) nextBlock(keep bool) (b block, err error) {
 func (r *fileReader) pass(records int64) error {
 	left := records
 	for left > 0 && r.at < r.file.Size() {
-		b, err := r.nextBlock(false)
+		b, err := r.nextBlock(nil)
 		if err != nil {
 			return err
 		}
@@ -211,9 +220,9 @@ func (r *fileReader) pass(records int64) error {
 
 // Next implements format.FileReader.
 func (r *fileReader) Next() (format.Block, error) {
-	next := &run{program: r.program, decompress: r.decompress}
+	next := &run{program: r.program, decompress: r.decompress, stored: borrow(&storedBuffers)}
 	for start := r.at; r.at < r.file.Size() && (next.count == 0 || next.count < r.batchSize && r.at-start < runBytes); {
-		b, err := r.nextBlock(true)
+		b, err := r.nextBlock(next.stored)
 		if err != nil {
 			return nil, err
 		}
@@ -230,12 +239,25 @@ func (r *fileReader) Next() (format.Block, error) {
 // Close implements format.FileReader.
 func (r *fileReader) Close() {}
 
+// The buffers for blocks as they are stored, and as they expand.
+var storedBuffers, expandedBuffers sync.Pool
+
+func borrow(pool *sync.Pool) *[]byte {
+	if buffer, ok := pool.Get().(*[]byte); ok {
+		*buffer = (*buffer)[:0]
+		return buffer
+	}
+	return new([]byte)
+}
+
 // A run is some consecutive blocks, which are decoded as one batch.
 type run struct {
 	program    *program
 	decompress decompressor
 	blocks     []block
 	count      int
+	// stored holds the data of the blocks, until they are decoded.
+	stored *[]byte
 }
 
 // Len implements format.Block.
@@ -243,11 +265,14 @@ func (r *run) Len() int { return r.count }
 
 // Decode implements format.Block.
 func (r *run) Decode(out *format.Decoded) error {
+	spare := borrow(&expandedBuffers)
+	defer expandedBuffers.Put(spare)
+	defer storedBuffers.Put(r.stored)
 	var c cursor
 	c.rows.Begin(out)
 	size := 0
 	for _, b := range r.blocks {
-		data, err := r.decompress(b.data)
+		data, err := r.decompress(b.data, spare)
 		switch size += len(data) + int(b.count)*r.program.weight; {
 		case err != nil:
 		case size > maxRunSize:

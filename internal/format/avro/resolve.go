@@ -148,6 +148,8 @@ type fieldStep struct {
 	// branch's index, direct reads the rest and saves a call. Otherwise usual is -1.
 	usual  int
 	direct step
+	// text is set if direct reads a string into a string column.
+	text bool
 }
 
 // newFieldStep returns the step that compile makes of a field's type.
@@ -173,6 +175,7 @@ func (r *resolver) record(w, reader *node, t types.Type, path rowwise.Path) step
 		declared, path := reader.field(wanted.Name), path.Field(wanted.Name)
 		if i := r.source(w, wanted.Name, declared); i >= 0 && steps[i].run == nil {
 			steps[i] = newFieldStep(w.fields[i].node, column, path, func(w *node) step { return r.value(w, declared.node, wanted.Type, path) })
+			steps[i].text = wanted.Type.IsString() && steps[i].usual >= 0 && w.fields[i].node.branches[steps[i].usual/2].isPlainString()
 		} else {
 			steps = append(steps, fieldStep{run: r.absent(declared, wanted.Type, path), column: column, path: path, usual: -1})
 		}
@@ -191,7 +194,14 @@ func (r *resolver) record(w, reader *node, t types.Type, path rowwise.Path) step
 				column = v.Children[s.column]
 			}
 			run := s.run
-			if c.at < len(c.data) && int(c.data[c.at]) == s.usual {
+			if data, at := c.data, c.at; at+1 < len(data) && int(data[at]) == s.usual {
+				// A length below 64 is one even byte.
+				if size := data[at+1]; s.text && size&0x81 == 0 {
+					if end := at + 2 + int(size>>1); end <= len(data) && rowwise.AppendASCII(column, data[at+2:end]) {
+						c.at = end
+						continue
+					}
+				}
 				run = s.direct
 				c.at++
 			}

@@ -64,6 +64,8 @@ func (r rules) scalar(w *node, t types.Type) step {
 	return nil
 }
 
+func (n *node) isPlainString() bool { return n.Type == "string" && n.LogicalType != "decimal" }
+
 func (n *node) holdsDecimal() bool {
 	return (n.Type == "bytes" || n.Type == "fixed") && (n.LogicalType == "decimal" || n.LogicalType == "")
 }

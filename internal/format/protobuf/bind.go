@@ -34,7 +34,9 @@ type field struct {
 	seen bool
 	// plain is set for a scalar that is read, and whose first value needs only to be appended.
 	plain bool
-	wire  protowire.Type
+	// text is set if the field is plain, and its column a string that takes its bytes.
+	text bool
+	wire protowire.Type
 	// repeated is set for lists and maps, whose values go to the column's children.
 	repeated, isMap bool
 	// column is the field's vector, and values the one that gets each value. Both are nil unless it is read.
@@ -86,6 +88,7 @@ func (s settings) bindMessage(md protoreflect.MessageDescriptor, row types.Type,
 			f.oneof = oneofs[group.Index()]
 		}
 		f.plain = (f.number != nil || f.bytes != nil) && !f.repeated && !exclusive && f.keeps == nil
+		f.text = f.plain && f.bytes != nil && row.Fields[row.FieldIndex(string(fd.Name()))].Type.IsString()
 		m.index(fd.Number(), f)
 	}
 	return m

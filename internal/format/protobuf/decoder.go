@@ -86,9 +86,30 @@ func consumeNumber(wire protowire.Type, data []byte) (raw uint64, size int) {
 	}
 }
 
+// mergeUsual takes the leading fields of data that are short ASCII text with a one-byte tag, and
+// returns the rest.
+func (m *message) mergeUsual(data []byte) []byte {
+	at := 0
+	for at+1 < len(data) {
+		tag, size := data[at], data[at+1]
+		if (tag|size) >= 0x80 || protowire.Type(tag&7) != protowire.BytesType || int(tag>>3) >= len(m.dense) {
+			break
+		}
+		f, end := m.dense[tag>>3], at+2+int(size)
+		if f == nil || !f.text || f.seen || end > len(data) || !rowwise.AppendASCII(f.values, data[at+2:end]) {
+			break
+		}
+		f.seen, at = true, end
+	}
+	return data[at:]
+}
+
 // merge adds the fields in data to the open row of m. A message may come in several parts.
 func (d *decoder) merge(m *message, data []byte) error {
 	for len(data) > 0 {
+		if data = m.mergeUsual(data); len(data) == 0 {
+			break
+		}
 		tag, size := varint(data)
 		number, wire := protowire.DecodeTag(tag)
 		if size < 0 || number < protowire.MinValidNumber || number > protowire.MaxValidNumber {

@@ -1,6 +1,7 @@
 package rowwise
 
 import (
+	"encoding/binary"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -12,6 +13,9 @@ import (
 // AppendText adds text to a string vector, and reports whether it could. With repair, it replaces
 // what is not UTF-8 with U+FFFD, as Java does.
 func AppendText(v *vec.Vector, text []byte, repair bool) bool {
+	if AppendASCII(v, text) {
+		return true
+	}
 	if !utf8.Valid(text) {
 		if !repair {
 			return false
@@ -19,6 +23,47 @@ func AppendText(v *vec.Vector, text []byte, repair bool) bool {
 		text, _ = unicode.UTF8.NewDecoder().Bytes(text) // It replaces, and never fails.
 	}
 	v.AppendBytes(text)
+	return true
+}
+
+// stride is the bytes that AppendASCII copies and checks at a time.
+const stride = 16
+
+// topBits holds, for each n, the top bits of the first n bytes of a stride.
+var topBits = func() (masks [stride + 1][2]uint64) {
+	for n := range stride {
+		masks[n+1] = masks[n]
+		masks[n+1][n/8] |= 0x80 << (n % 8 * 8)
+	}
+	return masks
+}()
+
+// AppendASCII is the usual case of AppendText, and reports whether it applied. It takes short ASCII
+// in whole strides, so that no branch depends on the exact length. That needs spare capacity in
+// both text and v; what is in that of text is read, but has no effect.
+func AppendASCII(v *vec.Vector, text []byte) bool {
+	n, at := len(text), len(v.Data)
+	if n > 8*stride || min(cap(text), cap(v.Data)-at) < n+stride {
+		return false
+	}
+	from, to := text[:n+stride], v.Data[at:at+n+stride]
+	var top uint64
+	i := 0
+	for ; i < n-stride; i += stride {
+		part := (*[stride]byte)(from[i : i+stride])
+		*(*[stride]byte)(to[i : i+stride]) = *part
+		top |= binary.LittleEndian.Uint64(part[:8]) | binary.LittleEndian.Uint64(part[8:])
+	}
+	part, mask := (*[stride]byte)(from[i:i+stride]), &topBits[n-i]
+	low, high := binary.LittleEndian.Uint64(part[:8]), binary.LittleEndian.Uint64(part[8:])
+	if top&0x8080808080808080|low&mask[0]|high&mask[1] != 0 {
+		return false
+	}
+	last := (*[stride]byte)(to[i : i+stride])
+	binary.LittleEndian.PutUint64(last[:8], low)
+	binary.LittleEndian.PutUint64(last[8:], high)
+	v.Data = v.Data[:at+n]
+	v.EndBytes()
 	return true
 }
 
