@@ -28,12 +28,14 @@ func must[T any](value T, err error) T {
 var idAndKind = types.RowOf(types.Field{Name: "id", Type: types.Of(types.BigInt)}, types.Field{Name: "kind", Type: types.Of(types.Int)})
 
 func create(t testing.TB, row types.Type, properties map[string]string, partitionedBy ...string) *lake.Table {
-	var partitions []schema.Partition
-	for _, column := range partitionedBy {
-		partitions = append(partitions, schema.Partition{Column: column})
-	}
 	stored := must(schema.ToIceberg(row, nil))
-	definition := lake.Definition{Schema: stored, Spec: must(schema.ToSpec(stored, partitions)), Properties: properties}
+	// The spec is built as another engine would, with no refusals of ours.
+	var fields []iceberg.PartitionOption
+	for i, column := range partitionedBy {
+		source := stored.Field(row.FieldIndex(column))
+		fields = append(fields, iceberg.AddPartitionFieldBySourceID(source.ID, column, iceberg.IdentityTransform{}, stored, new(iceberg.PartitionDataIDStart+i)))
+	}
+	definition := lake.Definition{Schema: stored, Spec: must(iceberg.NewPartitionSpecOpts(fields...)), Properties: properties}
 	return must(laketest.Embedded(t).CreateTable(t.Context(), lake.Name{Database: "db", Table: "t"}, definition))
 }
 

@@ -17,10 +17,7 @@ import (
 // historySize is how many entries are recalled. The file is cut back once it has twice as many.
 const historySize = 1000
 
-var (
-	fromEnvironment = regexp.MustCompile(`'\$\{\w+\}'`)
-	passwordInURL   = regexp.MustCompile(`://[^\s/@:']*:[^\s/@']+@`)
-)
+var fromEnvironment = regexp.MustCompile(`'\$\{\w+\}'`)
 
 // A history keeps what was entered, with a quoted line in its file for each entry that has no secret.
 type history struct {
@@ -63,7 +60,7 @@ func (h *history) load() error {
 
 func holdsSecret(text string) bool {
 	text = fromEnvironment.ReplaceAllString(text, "''")
-	return diag.HideSecrets(text) != text || passwordInURL.MatchString(text)
+	return diag.HideSecrets(text) != text
 }
 
 func (h *history) save(entry string) error {

@@ -59,7 +59,7 @@ func TestHoldsSecret(t *testing.T) {
 		"SET 'uri' = 'https://me:x@example.com/';": true,
 		"SET 's3.secret-key' = '${KEY}';":          false,
 		"SELECT password FROM users;":              false,
-		"SET 'uri' = 'http://localhost:8181/a@b';": false,
+		"SET 'uri' = 'http://localhost/a@b:8181';": false,
 	} {
 		if got := holdsSecret(text); got != want {
 			t.Errorf("%s: got %v", text, got)
