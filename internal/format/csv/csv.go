@@ -2,6 +2,7 @@
 //
 // frame.go finds where the records of a file end, split.go cuts a record into fields, and column.go
 // turns those that the query reads into values. layout.go recognises headers and foreign layouts.
+// run.go does the splitting and converting for many well-formed records at once.
 package csv
 
 import (

@@ -45,6 +45,7 @@ type decoder struct {
 	validText bool
 	ignored   int
 	spans     []format.Span
+	run       run
 }
 
 func newDecoder(s settings, schema format.Schema) *decoder {
@@ -67,31 +68,50 @@ func newDecoder(s settings, schema format.Schema) *decoder {
 // Decode implements format.Decoder.
 func (d *decoder) Decode(records [][]byte, out *format.Decoded) {
 	out.Reset()
-	batch, oneEach := out.Rows, true
-	for n, record := range records {
-		d.ignored = 0
-		err := d.decodeRecord(record, batch.Columns)
-		if err == nil {
-			if batch.Len++; !oneEach {
-				batch.Origins = append(batch.Origins, int32(n))
+	for n := 0; n < len(records); {
+		end := n + runLength(records[n:])
+		if !d.decodeRun(records[n:end], out) {
+			for i := n; i < end; i++ {
+				d.decodeAlone(records[i], i, out)
 			}
-			out.Ignored += d.ignored
-			continue
+		} else if out.Rows.Len < end {
+			for i := n; i < end; i++ {
+				out.Rows.Origins = append(out.Rows.Origins, int32(i))
+			}
 		}
-		for _, column := range batch.Columns {
-			column.Truncate(batch.Len)
+		n = end
+	}
+}
+
+// decodeAlone adds the row or the fault of record n. Origins are kept once a record has given no row.
+func (d *decoder) decodeAlone(record []byte, n int, out *format.Decoded) {
+	batch, oneEach := out.Rows, out.Rows.Len == n
+	d.ignored = 0
+	err := d.decodeRecord(record, batch.Columns)
+	if err == nil {
+		if batch.Len++; !oneEach {
+			batch.Origins = append(batch.Origins, int32(n))
 		}
-		if oneEach {
-			batch.Origins, oneEach = append(batch.Origins, vec.FirstRows(n)...), false
-		}
-		if !d.ignoreErrors {
-			err = d.explain(record, err)
-		}
-		if d.ignoreErrors || errors.Is(err, errNothing) {
-			out.Ignored++
-		} else {
-			out.Bad = append(out.Bad, vec.RowError{Row: int32(n), Err: err})
-		}
+		out.Ignored += d.ignored
+		return
+	}
+	if truncate(batch); oneEach {
+		batch.Origins = append(batch.Origins, vec.FirstRows(n)...)
+	}
+	if !d.ignoreErrors {
+		err = d.explain(record, err)
+	}
+	if d.ignoreErrors || errors.Is(err, errNothing) {
+		out.Ignored++
+	} else {
+		out.Bad = append(out.Bad, vec.RowError{Row: int32(n), Err: err})
+	}
+}
+
+// truncate drops the values of rows that were begun and not ended.
+func truncate(batch *vec.Batch) {
+	for _, column := range batch.Columns {
+		column.Truncate(batch.Len)
 	}
 }
 

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"encoding/binary"
 
 	"github.com/frazil-dev/frazil/internal/format"
 )
@@ -72,7 +73,12 @@ func (s *settings) Frame(spans []format.Span, data []byte, limit int, final bool
 func (*settings) WantsUTF8() bool { return true }
 
 func (s *scanner) lineEnd(from int) int {
-	return min(s.feeds.next(s.text, from), s.returns.next(s.text, from))
+	if s.feeds.at < from { // lines are too long to gain by indexFrom
+		if s.feeds.at = from + bytes.IndexByte(s.text[from:], '\n'); s.feeds.at < from {
+			s.feeds.at = len(s.text)
+		}
+	}
+	return min(s.feeds.at, s.returns.next(s.text, from))
 }
 
 // record returns the end of the record at start, and whether it is a comment or blank.
@@ -86,6 +92,9 @@ func (s *scanner) record(start int) (end int, skipped bool) {
 	}
 	if s.strict && text[start] <= ' ' && len(bytes.Trim(text[start:end], " \t")) == 0 && !bytes.Contains(text[start:end], s.delimiter) {
 		return end, true
+	}
+	if s.escapes.next(text, start) >= end && (s.quotes.next(text, start) >= end || s.endsUnquoted(text[start:end])) {
+		return end, false
 	}
 	// plain is where the text begins that holds no escaped character.
 	for i, plain := start, start; ; end = s.lineEnd(i) {
@@ -102,6 +111,20 @@ func (s *scanner) record(start int) (end int, skipped bool) {
 			i = quote + len(s.quote)
 		}
 	}
+}
+
+// endsUnquoted reports whether a line without escapes certainly ends outside quotes. It does if its
+// last quote follows plain text, since that quote then either closes a field or is plain text too.
+func (s *scanner) endsUnquoted(line []byte) bool {
+	if len(s.quote) != 1 {
+		return false
+	}
+	quote := s.quote[0]
+	for len(line) > 8 && zeroBytes(binary.LittleEndian.Uint64(line[len(line)-8:])^uint64(quote)*eachByte) == 0 {
+		line = line[:len(line)-8]
+	}
+	last := bytes.LastIndexByte(line, quote)
+	return last > 0 && line[last-1] != quote && line[last-1] != ' ' && line[last-1] != s.delimiter[len(s.delimiter)-1]
 }
 
 // startsField reports whether a field starts after some text, which may be the first of its record.

@@ -25,13 +25,17 @@ type splitter struct {
 	text []byte
 }
 
+const eachByte = 0x0101010101010101
+
+// zeroBytes flags the bytes of a word that are zero. Only the first flag is exact.
+func zeroBytes(word uint64) uint64 { return (word - eachByte) &^ word & (0x80 * eachByte) }
+
 // indexFrom returns the first place of c in text from i on, or the text's length. Most fields are
 // short, so the first words are searched here, which is quicker than a call.
 func indexFrom(text []byte, i int, c byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for stop := i + 24; i < stop && i+8 <= cap(text); i += 8 {
-		word := binary.LittleEndian.Uint64(text[i:i+8]) ^ uint64(c)*ones
-		if found := (word - ones) &^ word & highs; found != 0 || i+8 >= len(text) {
+		word := binary.LittleEndian.Uint64(text[i:i+8]) ^ uint64(c)*eachByte
+		if found := zeroBytes(word); found != 0 || i+8 >= len(text) {
 			return min(i+bits.TrailingZeros64(found)/8, len(text))
 		}
 	}

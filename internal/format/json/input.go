@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"slices"
 	"unsafe"
+
+	"github.com/frazil-dev/frazil/internal/format/scalar"
 )
 
 const (
@@ -79,12 +81,6 @@ func delimiters(word uint64) uint64 {
 	return ((word ^ '"'*eachByte - eachByte) | (word ^ '\\'*eachByte - eachByte)) &^ word & highBits
 }
 
-// nonDigits flags the bytes of a word that are not digits. Only the first flag is exact.
-func nonDigits(word uint64) uint64 {
-	word ^= '0' * eachByte
-	return (word + 0x76*eachByte | word) & highBits
-}
-
 // firstFlag returns the index of the first flagged byte, or 8.
 func firstFlag(flags uint64) int { return bits.TrailingZeros64(flags) >> 3 }
 
@@ -120,7 +116,7 @@ func (in input) plainEnd(i int) int {
 // digitsEnd returns the first position from i that holds no digit.
 func (in input) digitsEnd(i int) int {
 	for ; ; i += 8 {
-		if flags := nonDigits(in.word(i)); flags != 0 {
+		if flags := scalar.NonDigits(in.word(i)); flags != 0 {
 			return i + firstFlag(flags)
 		}
 	}

@@ -16,12 +16,8 @@ const maxDigits = 18
 func (in input) digits(i int, n uint64) (uint64, int) {
 	for {
 		word := in.word(i)
-		count := firstFlag(nonDigits(word))
-		// Move the digits to the top, then join them in pairs, fours and all eight.
-		word = word << (64 - 8*uint(count)) & (0x0f * eachByte)
-		word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-		word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-		n = n*uint64(value.Pow10[count]) + word*(10000<<32+1)>>32
+		count := firstFlag(scalar.NonDigits(word))
+		n = n*uint64(value.Pow10[count]) + scalar.JoinDigits(word, count)
 		if count < 8 {
 			return n, i + count
 		}

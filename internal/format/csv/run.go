@@ -1,0 +1,214 @@
+package csv
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/frazil-dev/frazil/internal/format"
+	"github.com/frazil-dev/frazil/internal/format/scalar"
+	"github.com/frazil-dev/frazil/internal/value"
+	"github.com/frazil-dev/frazil/types"
+	"github.com/frazil-dev/frazil/vec"
+)
+
+const (
+	// A run is small enough to stay in the processor's first cache.
+	runRecords, runBytes = 64, 16 << 10
+	// stride is how many bytes are searched or copied at once, and so how far past its end a run is read.
+	stride = 16
+)
+
+// A run is some records that are cut into fields together, and then converted a column at a time,
+// which is much quicker than a record at a time.
+type run struct {
+	text []byte
+	// records has the part of each that is still to be cut, and places the fields of each column in turn.
+	records, places []place
+}
+
+type place struct{ from, to int32 }
+
+// failed is where cutting goes on in a record that is not plain: past the end of any.
+const failed = math.MaxInt32
+
+// runLength returns how many of the first records make a run. It is at least 1.
+func runLength(records [][]byte) (n int) {
+	for size := 0; n < min(len(records), runRecords) && size < runBytes; n++ {
+		size += len(records[n])
+	}
+	return n
+}
+
+// decodeRun adds a row for each record. If any needs more care, it adds none and returns false.
+func (d *decoder) decodeRun(records [][]byte, out *format.Decoded) bool {
+	if !d.cutRun(records) {
+		return false
+	}
+	d.validText, d.ignored = true, 0
+	for i, c := range d.columns {
+		if !d.appendColumn(c, out.Rows.Columns[i]) {
+			truncate(out.Rows)
+			return false
+		}
+	}
+	out.Rows.Len, out.Ignored = out.Rows.Len+len(records), out.Ignored+d.ignored
+	return true
+}
+
+// cutRun fills the run, and reports whether each record is UTF-8 and has just the table's fields.
+func (d *decoder) cutRun(records [][]byte) bool {
+	count := len(d.row.Fields)
+	if count == 0 || d.delimiter[0] >= utf8.RuneSelf || len(d.quote) > 1 || d.trim || d.comments {
+		return false
+	}
+	delimiter, quote := d.delimiter[0], -1
+	if len(d.quote) == 1 {
+		quote = int(d.quote[0])
+	}
+	text, uncut := d.run.text[:0], d.run.records[:0]
+	for _, record := range records {
+		if len(record) > runBytes || len(record) < count || !d.inFile && !isBareLine(record) {
+			return false
+		}
+		uncut = append(uncut, place{int32(len(text)), int32(len(text) + len(record))})
+		text = append(append(text, record...), delimiter, byte(max(quote, 0))) // these two end any search
+	}
+	d.run.text, d.run.records = slices.Grow(text, stride), uncut
+	if !utf8.Valid(text) {
+		return false
+	}
+	d.run.places = slices.Grow(d.run.places[:0], len(records)*count)[:len(records)*count]
+	for position := range count {
+		cutPlain(d.run.column(position), uncut, d.run.base(), delimiter, quote)
+	}
+	escapes := len(d.escape) > 0 && bytes.Contains(text, d.escape)
+	for n, rest := range uncut {
+		if (escapes || rest.from != rest.to+1) && !d.cutEscaped(n, records[n]) {
+			return false
+		}
+	}
+	return true
+}
+
+// isBareLine reports whether a message is certainly one row, with nothing around it.
+func isBareLine(message []byte) bool {
+	return message[0] > ' ' && message[0] != format.ByteOrderMark[0] && bytes.IndexByte(message, '\n') < 0 && bytes.IndexByte(message, '\r') < 0
+}
+
+func (r *run) base() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(r.text)) }
+
+func (r *run) column(position int) []place {
+	return r.places[position*len(r.records):][:len(r.records)]
+}
+
+// cutPlain takes the next field off each record, if it has either no quotes or one pair right around
+// it. No search waits for the one before, as it would within a record.
+func cutPlain(fields, records []place, text unsafe.Pointer, delimiter byte, quote int) {
+	for n := range records {
+		record := &records[n]
+		i, stop := int(record.from), delimiter
+		if i > int(record.to) {
+			record.from = failed
+			continue
+		}
+		if int(*(*byte)(unsafe.Add(text, i))) == quote {
+			stop, i = byte(quote), i+1
+		}
+		from := i
+		for length, stops := stride, uint64(stop)*eachByte; length == stride; i += length {
+			words := (*[stride]byte)(unsafe.Add(text, i))
+			length = bits.TrailingZeros64(zeroBytes(binary.LittleEndian.Uint64(words[:])^stops)) >> 3
+			length += bits.TrailingZeros64(zeroBytes(binary.LittleEndian.Uint64(words[8:])^stops)) >> 3 & -(length >> 3)
+		}
+		fields[n] = place{int32(from), int32(i)}
+		switch {
+		case stop == delimiter:
+			record.from = int32(i + 1)
+		case i < int(record.to) && *(*byte)(unsafe.Add(text, i+1)) == delimiter:
+			record.from = int32(i + 2)
+		default:
+			record.from = failed
+		}
+	}
+}
+
+// cutEscaped splits record n in full, and adds the text of its fields to the run.
+func (d *decoder) cutEscaped(n int, record []byte) bool {
+	if d.split(record) != nil || len(d.fields) != len(d.row.Fields) {
+		return false
+	}
+	text := d.run.text
+	for position, field := range d.fields {
+		d.run.column(position)[n] = place{int32(len(text)), int32(len(text) + len(field))}
+		text = append(text, field...)
+	}
+	d.run.text = slices.Grow(text, stride)
+	return true
+}
+
+// appendColumn adds one field of each record in the run to v, and reports whether all could be read.
+func (d *decoder) appendColumn(c *column, v *vec.Vector) bool {
+	text, places := d.run.text, d.run.column(c.position)
+	if c.typ.IsString() && !d.hasNullLiteral {
+		d.run.appendStrings(v, places)
+		return true
+	}
+	isNumber := !d.hasNullLiteral && (c.typ.Kind == types.Int || c.typ.Kind == types.BigInt || c.typ.Kind == types.Decimal && !c.typ.IsLongDecimal())
+	for _, p := range places {
+		if isNumber {
+			n, ok := shortNumber(binary.LittleEndian.Uint64(text[p.from:p.from+8]), int(p.to-p.from), c.typ.Scale)
+			if ok && appendNumber(c, v, n) {
+				continue
+			}
+		}
+		if d.appendValue(c, v, text[p.from:p.to]) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// shortNumber reads the first length bytes of a word, if they are digits with just scale after a point.
+func shortNumber(word uint64, length, scale int) (n int64, ok bool) {
+	if length > 8 || length <= scale {
+		return 0, false
+	}
+	if scale > 0 {
+		length--
+		point := 8 * uint(length-scale) & 63
+		if byte(word>>point) != '.' {
+			return 0, false
+		}
+		word = word&(1<<point-1) | word>>point>>8<<point
+	}
+	return int64(scalar.JoinDigits(word, length)), bits.TrailingZeros64(scalar.NonDigits(word))>>3 >= length
+}
+
+// appendNumber adds the result of shortNumber, if it fits.
+func appendNumber(c *column, v *vec.Vector, n int64) bool {
+	if c.typ.Kind == types.Int {
+		return appendIf(v, int32(n), true)
+	}
+	return appendIf(v, n, c.typ.Kind == types.BigInt || n < value.Pow10[c.typ.Precision])
+}
+
+func (r *run) appendStrings(v *vec.Vector, places []place) {
+	rows, size, text := len(places), len(v.Data), r.base()
+	v.Data, v.Offsets = slices.Grow(v.Data, len(r.text)+stride), slices.Grow(v.Offsets, rows)[:len(v.Offsets)+rows]
+	data, offsets := unsafe.Pointer(unsafe.SliceData(v.Data)), v.Offsets[len(v.Offsets)-rows:]
+	for row, p := range places {
+		length := int(p.to - p.from)
+		for i := 0; i == 0 || i < length; i += stride {
+			*(*[stride]byte)(unsafe.Add(data, size+i)) = *(*[stride]byte)(unsafe.Add(text, int(p.from)+i))
+		}
+		size += length
+		offsets[row] = int32(size)
+	}
+	v.Data = v.Data[:size]
+	v.EndRows(rows)
+}

@@ -1,0 +1,53 @@
+package csv
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/frazil-dev/frazil/internal/format"
+	"github.com/frazil-dev/frazil/types"
+	"github.com/frazil-dev/frazil/vec"
+)
+
+func TestRunsAgreeWithSingleRecords(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	row := types.RowOf()
+	for i, typ := range []types.Type{{Kind: types.VarChar}, {Kind: types.Int}, {Kind: types.Decimal, Precision: 3, Scale: 1}, {Kind: types.VarChar}} {
+		row.Fields = append(row.Fields, types.Field{Name: fmt.Sprint("c", i), Type: typ})
+	}
+	odd := []string{"", `"`, `""`, ",", " ", `\`, "\n", "\r", "é", "\xc3", "\xa9", "-", ".", "99", "3000000000", "\ufeff", strings.Repeat("long", 9)}
+	describe := func(out *format.Decoded) string {
+		text := fmt.Sprint(out.Rows.Len, out.Rows.Origins, out.Bad, out.Ignored)
+		for _, v := range out.Rows.Columns {
+			text += fmt.Sprint(v.Len(), v.Data, v.Offsets, v.Nulls)
+		}
+		return text
+	}
+	for range 20000 {
+		flip := func() bool { return random.IntN(2) == 0 }
+		s := settings{
+			delimiter: []byte(","), quote: []byte(`"`)[:min(random.IntN(5), 1)], escape: []byte(`\`)[:random.IntN(2)],
+			strict: flip(), inFile: flip(), ignoreErrors: flip(), hasNullLiteral: flip(),
+		}
+		records := make([][]byte, 1+random.IntN(3))
+		for i := range records {
+			record := []string{`a,1,2.5,b`, `"a,b","-7",0.1,"c""d"`, `,,,`, `"",5,10,""`}[random.IntN(4)]
+			for flip() {
+				at := random.IntN(len(record) + 1)
+				record = record[:at] + odd[random.IntN(len(odd))] + record[at:]
+			}
+			records[i] = []byte(record)
+		}
+		d := newDecoder(s, format.Schema{Row: row, Read: row})
+		got, want := &format.Decoded{Rows: vec.NewBatch(row)}, &format.Decoded{Rows: vec.NewBatch(row)}
+		d.Decode(records, got)
+		for n, record := range records {
+			d.decodeAlone(record, n, want)
+		}
+		if describe(got) != describe(want) {
+			t.Fatalf("%q with %+v:\ngot  %s\nwant %s", records, s, describe(got), describe(want))
+		}
+	}
+}
