@@ -42,7 +42,13 @@ func (c *frameCutter) next(old block) (block, error) {
 	} else if c.growing {
 		b.skip, end = 0, 0 // what follows a byte order mark may yet turn out to be a header
 	}
-	b.data, c.ahead = append(old.data[:0], c.ahead[:end]...), c.ahead[end:]
+	if rest := c.ahead[end:]; len(rest) < end && cap(c.ahead) == cap(c.spare) {
+		// The block takes the buffer, since the rest is less to copy.
+		b.data, c.spare = c.ahead[:end], append(old.data[:0], rest...)
+		c.ahead = c.spare
+	} else {
+		b.data, c.ahead = append(old.data[:0], c.ahead[:end]...), rest
+	}
 	b.last = c.exhausted && (len(b.spans) < c.limit || len(c.ahead) == 0)
 	b.end = c.pass(b, countLines(b.data), fragment)
 	return b, nil

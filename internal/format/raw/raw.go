@@ -88,6 +88,13 @@ func (c codec) forWorker() *codec {
 func (c *codec) Decode(records [][]byte, out *format.Decoded) {
 	out.Reset()
 	batch := out.Rows
+	if len(batch.Columns) > 0 && c.WantsUTF8() {
+		if appendTexts(batch.Columns[0], records) {
+			batch.Len, batch.Origins = len(records), append(batch.Origins, vec.FirstRows(len(records))...)
+			return
+		}
+		batch.Columns[0].Reset()
+	}
 	for n, record := range records {
 		if len(batch.Columns) > 0 {
 			if err := c.appendValue(batch.Columns[0], record); err != nil {
@@ -98,6 +105,25 @@ func (c *codec) Decode(records [][]byte, out *format.Decoded) {
 		}
 		batch.Len, batch.Origins = batch.Len+1, append(batch.Origins, int32(n))
 	}
+}
+
+// appendTexts fills an empty vector, and reports whether every record is UTF-8 of a lawful size. One
+// check serves for many records, since none starts within a character.
+func appendTexts(v *vec.Vector, records [][]byte) bool {
+	const cached = 8 << 10 // so that text is checked while it is in the processor's first cache
+	checked := 0
+	for _, record := range records {
+		if record == nil || len(record) > format.MaxRecordSize || len(record) > 0 && !utf8.RuneStart(record[0]) {
+			return false
+		}
+		if v.AppendBytes(record); len(v.Data)-checked >= cached {
+			if !utf8.Valid(v.Data[checked:]) {
+				return false
+			}
+			checked = len(v.Data)
+		}
+	}
+	return utf8.Valid(v.Data[checked:])
 }
 
 func (c *codec) appendValue(v *vec.Vector, record []byte) (err error) {
