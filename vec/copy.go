@@ -18,8 +18,9 @@ func (v *Vector) AppendRange(src *Vector, from, to int) {
 		start, end := src.Offsets[from], src.Offsets[to]
 		shift := v.Offsets[v.n] - start
 		v.Offsets = append(v.Offsets, src.Offsets[from+1:to+1]...)
-		for i := v.n + 1; i < len(v.Offsets); i++ {
-			v.Offsets[i] += shift
+		added := v.Offsets[v.n+1:]
+		for i := range added {
+			added[i] += shift
 		}
 		if v.Children == nil {
 			v.Data = append(v.Data, src.Data[start:end]...)
@@ -69,7 +70,15 @@ func (v *Vector) AppendRows(src *Vector, rows []int32) {
 	default:
 		data, offsets := v.Data, slices.Grow(v.Offsets, len(rows))
 		for _, row := range rows {
-			data = append(data, src.Data[src.Offsets[row]:src.Offsets[row+1]]...)
+			const short = 32 // a copy of a fixed size needs no call
+			value := src.Data[src.Offsets[row]:src.Offsets[row+1]]
+			if room := data[len(data):]; len(value) <= short && cap(value) >= short && cap(room) >= short {
+				first, second := [short / 2]byte(value[:short/2]), [short / 2]byte(value[short/2:short])
+				*(*[short / 2]byte)(room[:short/2]), *(*[short / 2]byte)(room[short/2 : short]) = first, second
+				data = data[:len(data)+len(value)]
+			} else {
+				data = append(data, value...)
+			}
 			offsets = append(offsets, int32(len(data)))
 		}
 		v.Data, v.Offsets = data, offsets

@@ -309,6 +309,10 @@ func (c *cursor) decodeInto(v *vec.Vector, encoding format.Encoding, data []byte
 		if err != nil {
 			return err
 		}
+		if values.offsets != nil && v.Offsets != nil {
+			// Strings need no conversion, so the vector trades buffers with the decoder.
+			v.Data, c.decoder.data, values.data = values.data, v.Data, nil
+		}
 		if err := c.convert(v, values); err != nil {
 			return err
 		}

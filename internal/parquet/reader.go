@@ -41,6 +41,7 @@ type Reader struct {
 
 	rowsLeft  int64
 	batchRows int64
+	maxRows   int64
 }
 
 // A target is a vector that the Reader fills.
@@ -60,7 +61,7 @@ func (f *File) NewReader(fields []Field, match Match) (*Reader, error) {
 	for _, field := range fields {
 		row.Type.Fields = append(row.Type.Fields, types.Field{Name: field.Name, Type: field.Type})
 	}
-	r := &Reader{file: f, root: &target{vector: vec.New(row.Type), stored: f.root}}
+	r := &Reader{file: f, root: &target{vector: vec.New(row.Type), stored: f.root}, maxRows: batchRows}
 	r.batch = &vec.Batch{Columns: r.root.vector.Children}
 	return r, r.planChildren(r.root, row, "", match)
 }
@@ -140,6 +141,9 @@ func (s *storedField) describe() string {
 	return describeElement(s.element)
 }
 
+// LimitBatches keeps the batches of later row groups to at most some rows.
+func (r *Reader) LimitBatches(rows int) { r.maxRows = min(int64(rows), batchRows) }
+
 // Start moves to the first row of a row group.
 func (r *Reader) Start(group int) error {
 	g := &r.file.footer.RowGroups[group]
@@ -167,7 +171,7 @@ func (r *Reader) Start(group int) error {
 			c.readSize = max(64<<10, int64(float64(c.end-c.next)/float64(stored)*readAllowance))
 		}
 	}
-	r.rowsLeft, r.batchRows = g.NumRows, max(1, min(batchRows, batchBytes/max(1, decoded/g.NumRows)))
+	r.rowsLeft, r.batchRows = g.NumRows, max(1, min(r.maxRows, batchBytes/max(1, decoded/g.NumRows)))
 	return nil
 }
 

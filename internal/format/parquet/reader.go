@@ -97,6 +97,7 @@ func (r *reader) startGroups() {
 func (r *reader) fill(q *queue, group int, skip int64) error {
 	rows, err := r.file.NewReader(parquet.FieldsOf(r.row), parquet.ByName)
 	if err == nil {
+		rows.LimitBatches(r.batchSize)
 		err = rows.Start(group)
 	}
 	for err == nil {
@@ -128,11 +129,16 @@ type block struct {
 	weight int64
 }
 
+// newBlock may take the buffers of a batch whose rows it takes all of.
 func (s *source) newBlock(batch *vec.Batch, from, to int) *block {
 	rows := s.batches.Get().(*vec.Batch)
 	rows.Reset()
 	for i, column := range rows.Columns {
-		column.AppendRange(batch.Columns[i], from, to)
+		if decoded := batch.Columns[i]; to-from == batch.Len && decoded.Children == nil {
+			*column, *decoded = *decoded, *column
+		} else {
+			column.AppendRange(decoded, from, to)
+		}
 	}
 	return &block{s, rows, to - from, min(max(int64(rows.Size()), queueBytes/queueBlocks), queueBytes)}
 }
@@ -167,6 +173,11 @@ func truncate(v *vec.Vector) {
 		for i, long := range values {
 			seconds, nanos := value.SplitLong(long)
 			values[i] = value.JoinLong(seconds, value.TruncateNanos(nanos, v.Type.Precision))
+		}
+	} else if v.Type.Precision == 3 { // the usual one needs no slow division
+		values := vec.Values[int64](v)
+		for i, micros := range values {
+			values[i] -= value.FloorMod(micros, 1e3)
 		}
 	} else if digit := 1e6 / value.Pow10[v.Type.Precision]; digit > 1 {
 		values := vec.Values[int64](v)
