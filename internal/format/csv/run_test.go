@@ -21,7 +21,7 @@ func TestRunsAgreeWithSingleRecords(t *testing.T) {
 	describe := func(out *format.Decoded) string {
 		text := fmt.Sprint(out.Rows.Len, out.Rows.Origins, out.Bad, out.Ignored)
 		for _, v := range out.Rows.Columns {
-			text += fmt.Sprint(v.Len(), v.Data, v.Offsets, v.Nulls)
+			text += fmt.Sprint(v.Len(), string(v.Data), v.Offsets, v.Nulls)
 		}
 		return text
 	}
