@@ -24,6 +24,8 @@ type message struct {
 	dense    []*field
 	sparse   map[protowire.Number]*field
 	oneofs   []*oneof
+	// usual holds the plain numbers and texts by their tags, if those take one byte.
+	usual [256]*field
 }
 
 // A oneof says which of its members the open row has, if any.
@@ -95,6 +97,9 @@ func (s settings) bindMessage(md protoreflect.MessageDescriptor, row types.Type,
 }
 
 func (m *message) index(number protowire.Number, f *field) {
+	if tag := protowire.EncodeTag(number, f.wire); tag < 0x80 && (f.text || f.plain && f.number != nil) {
+		m.usual[tag] = f
+	}
 	if number >= denseNumbers {
 		m.sparse[number] = f
 		return

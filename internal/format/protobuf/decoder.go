@@ -86,29 +86,46 @@ func consumeNumber(wire protowire.Type, data []byte) (raw uint64, size int) {
 	}
 }
 
-// mergeUsual takes the leading fields of data that are short ASCII text with a one-byte tag, and
-// returns the rest.
-func (m *message) mergeUsual(data []byte) []byte {
+// mergeUsual takes the leading fields of data that are plain and have a one-byte tag, and returns
+// the rest. It leaves text that is long or not ASCII, and whatever is malformed.
+func (m *message) mergeUsual(data []byte) (rest []byte, err error) {
 	at := 0
 	for at+1 < len(data) {
-		tag, size := data[at], data[at+1]
-		if (tag|size) >= 0x80 || protowire.Type(tag&7) != protowire.BytesType || int(tag>>3) >= len(m.dense) {
+		f, first := m.usual[data[at]], data[at+1]
+		if f == nil || f.seen {
 			break
 		}
-		f, end := m.dense[tag>>3], at+2+int(size)
-		if f == nil || !f.text || f.seen || end > len(data) || !rowwise.AppendASCII(f.values, data[at+2:end]) {
+		if f.text {
+			end := at + 2 + int(first)
+			if first >= 0x80 || end > len(data) || !rowwise.AppendASCII(f.values, data[at+2:end]) {
+				break
+			}
+			f.seen, at = true, end
+			continue
+		}
+		raw, size := uint64(first), 1
+		if f.wire != protowire.VarintType {
+			raw, size = consumeNumber(f.wire, data[at+1:])
+		} else if first >= 0x80 {
+			raw, size = protowire.ConsumeVarint(data[at+1:])
+		}
+		if size < 0 {
 			break
 		}
-		f.seen, at = true, end
+		f.seen, at = true, at+1+size
+		if err := f.number(f.values, raw); err != nil {
+			return nil, f.path.Wrap(err)
+		}
 	}
-	return data[at:]
+	return data[at:], nil
 }
 
 // merge adds the fields in data to the open row of m. A message may come in several parts.
 func (d *decoder) merge(m *message, data []byte) error {
 	for len(data) > 0 {
-		if data = m.mergeUsual(data); len(data) == 0 {
-			break
+		var err error
+		if data, err = m.mergeUsual(data); len(data) == 0 {
+			return err
 		}
 		tag, size := varint(data)
 		number, wire := protowire.DecodeTag(tag)
@@ -149,7 +166,6 @@ func (d *decoder) merge(m *message, data []byte) error {
 		if data = data[size:]; f == nil {
 			continue
 		}
-		var err error
 		switch {
 		case wire == f.wire && f.plain && !f.seen:
 			if f.seen = true; f.number != nil {

@@ -26,45 +26,51 @@ func AppendText(v *vec.Vector, text []byte, repair bool) bool {
 	return true
 }
 
-// stride is the bytes that AppendASCII copies and checks at a time.
+// stride is the most bytes that AppendASCII moves at a time.
 const stride = 16
 
-// topBits holds, for each n, the top bits of the first n bytes of a stride.
-var topBits = func() (masks [stride + 1][2]uint64) {
-	for n := range stride {
-		masks[n+1] = masks[n]
-		masks[n+1][n/8] |= 0x80 << (n % 8 * 8)
-	}
-	return masks
-}()
-
-// AppendASCII is the usual case of AppendText, and reports whether it applied. It takes short ASCII
-// in whole strides, so that no branch depends on the exact length. That needs spare capacity in
-// both text and v; what is in that of text is read, but has no effect.
+// AppendASCII is the usual case of AppendText: short ASCII, for which v has room. It reports whether
+// it applied. It checks as it copies, in moves that overlap, so that few branches depend on the length.
 func AppendASCII(v *vec.Vector, text []byte) bool {
-	n, at := len(text), len(v.Data)
-	if n > 8*stride || min(cap(text), cap(v.Data)-at) < n+stride {
+	n, at, rows := len(text), len(v.Data), len(v.Offsets)
+	if n > 8*stride || n > cap(v.Data)-at || rows == cap(v.Offsets) {
 		return false
 	}
-	from, to := text[:n+stride], v.Data[at:at+n+stride]
-	var top uint64
-	i := 0
-	for ; i < n-stride; i += stride {
-		part := (*[stride]byte)(from[i : i+stride])
-		*(*[stride]byte)(to[i : i+stride]) = *part
-		top |= binary.LittleEndian.Uint64(part[:8]) | binary.LittleEndian.Uint64(part[8:])
+	to := v.Data[at : at+n]
+	var all uint64
+	switch {
+	case n >= stride:
+		all = moveStride(to, text, 0) | moveStride(to, text, n-stride)
+		for i := stride; i < n-stride; i += stride {
+			all |= moveStride(to, text, i)
+		}
+	case n >= 4:
+		inner := n >> 3 << 2
+		all = uint64(moveFour(to, text, 0) | moveFour(to, text, inner) | moveFour(to, text, n-4-inner) | moveFour(to, text, n-4))
+	case n > 0:
+		to[0], to[n>>1], to[n-1] = text[0], text[n>>1], text[n-1]
+		all = uint64(text[0] | text[n>>1] | text[n-1])
 	}
-	part, mask := (*[stride]byte)(from[i:i+stride]), &topBits[n-i]
-	low, high := binary.LittleEndian.Uint64(part[:8]), binary.LittleEndian.Uint64(part[8:])
-	if top&0x8080808080808080|low&mask[0]|high&mask[1] != 0 {
+	if all&0x8080808080808080 != 0 {
 		return false
 	}
-	last := (*[stride]byte)(to[i : i+stride])
-	binary.LittleEndian.PutUint64(last[:8], low)
-	binary.LittleEndian.PutUint64(last[8:], high)
 	v.Data = v.Data[:at+n]
 	v.EndBytes()
 	return true
+}
+
+// moveStride copies the stride at an offset, and returns the OR of its halves.
+func moveStride(to, from []byte, offset int) uint64 {
+	part := (*[stride]byte)(from[offset : offset+stride])
+	*(*[stride]byte)(to[offset : offset+stride]) = *part
+	return binary.LittleEndian.Uint64(part[:8]) | binary.LittleEndian.Uint64(part[8:])
+}
+
+// moveFour copies the four bytes at an offset, and returns them.
+func moveFour(to, from []byte, offset int) uint32 {
+	part := binary.LittleEndian.Uint32(from[offset : offset+4])
+	binary.LittleEndian.PutUint32(to[offset:offset+4], part)
+	return part
 }
 
 // AppendInteger adds the low bits of n to an integer vector, and reports whether that is all of n.
