@@ -163,7 +163,7 @@ func (c *cursor) fetch(n int) error {
 	if len(c.unread) >= n || c.next == c.end {
 		return nil
 	}
-	size := min(c.end-c.next, max(c.readSize, int64(n-len(c.unread))))
+	size := min(c.end-c.next, max(c.readSize, int64(n))-int64(len(c.unread)))
 	var added []byte
 	c.window, added = extend(append(c.window[:0], c.unread...), int(size))
 	c.unread, c.next = c.window, c.next+size

@@ -29,6 +29,7 @@ type column struct {
 	// position is the field's place in its record or row, and arity the parts that a ROW is declared with.
 	position, arity int
 	parser          *scalar.Parser
+	minute          scalar.Minute
 	children        []*column
 }
 

@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/frazil-dev/frazil/internal/format"
 )
@@ -119,11 +120,14 @@ func (s *scanner) endsUnquoted(line []byte) bool {
 	if len(s.quote) != 1 {
 		return false
 	}
-	quote := s.quote[0]
-	for len(line) > 8 && zeroBytes(binary.LittleEndian.Uint64(line[len(line)-8:])^uint64(quote)*eachByte) == 0 {
-		line = line[:len(line)-8]
+	quote, last := s.quote[0], -1
+	for end := len(line); end >= 8; end -= 8 {
+		// In this byte order, the first flag is that of the last quote.
+		if flags := zeroBytes(binary.BigEndian.Uint64(line[end-8:end]) ^ uint64(quote)*eachByte); flags != 0 {
+			last = end - 1 - bits.TrailingZeros64(flags)>>3
+			break
+		}
 	}
-	last := bytes.LastIndexByte(line, quote)
 	return last > 0 && line[last-1] != quote && line[last-1] != ' ' && line[last-1] != s.delimiter[len(s.delimiter)-1]
 }
 

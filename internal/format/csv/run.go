@@ -19,8 +19,10 @@ import (
 const (
 	// A run is small enough to stay in the processor's first cache.
 	runRecords, runBytes = 64, 16 << 10
-	// stride is how many bytes are searched or copied at once, and so how far past its end a run is read.
+	// stride is how many bytes are searched or copied at once.
 	stride = 16
+	// padding is how far past its end a run may be read.
+	padding = max(stride, scalar.WindowSize)
 )
 
 // A run is some records that are cut into fields together, and then converted a column at a time,
@@ -78,7 +80,7 @@ func (d *decoder) cutRun(records [][]byte) bool {
 		uncut = append(uncut, place{int32(len(text)), int32(len(text) + len(record))})
 		text = append(append(text, record...), delimiter, byte(max(quote, 0))) // these two end any search
 	}
-	d.run.text, d.run.records = slices.Grow(text, stride), uncut
+	d.run.text, d.run.records = slices.Grow(text, padding), uncut
 	if !utf8.Valid(text) {
 		return false
 	}
@@ -147,7 +149,7 @@ func (d *decoder) cutEscaped(n int, record []byte) bool {
 		d.run.column(position)[n] = place{int32(len(text)), int32(len(text) + len(field))}
 		text = append(text, field...)
 	}
-	d.run.text = slices.Grow(text, stride)
+	d.run.text = slices.Grow(text, padding)
 	return true
 }
 
@@ -158,6 +160,9 @@ func (d *decoder) appendColumn(c *column, v *vec.Vector) bool {
 		d.run.appendStrings(v, places)
 		return true
 	}
+	if c.typ.IsTimestamp() && !c.typ.IsLongTimestamp() && !d.hasNullLiteral {
+		return d.appendTimestamps(c, v, places)
+	}
 	isNumber := !d.hasNullLiteral && (c.typ.Kind == types.Int || c.typ.Kind == types.BigInt || c.typ.Kind == types.Decimal && !c.typ.IsLongDecimal())
 	for _, p := range places {
 		if isNumber {
@@ -167,6 +172,21 @@ func (d *decoder) appendColumn(c *column, v *vec.Vector) bool {
 			}
 		}
 		if d.appendValue(c, v, text[p.from:p.to]) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *decoder) appendTimestamps(c *column, v *vec.Vector, places []place) bool {
+	for _, p := range places {
+		field := d.run.text[p.from:p.to]
+		window := (*scalar.Window)(field[:scalar.WindowSize])
+		if micros, length, ok := c.minute.Read(window); ok && length == len(field) {
+			vec.Append(v, micros)
+		} else if d.appendUsual(c, v, field) {
+			c.minute.Learn(window, len(field), vec.Values[int64](v)[v.Len()-1], &c.typ)
+		} else if d.appendValue(c, v, field) != nil {
 			return false
 		}
 	}

@@ -14,7 +14,7 @@ import (
 func TestRunsAgreeWithSingleRecords(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	row := types.RowOf()
-	for i, typ := range []types.Type{{Kind: types.VarChar}, {Kind: types.Int}, {Kind: types.Decimal, Precision: 3, Scale: 1}, {Kind: types.VarChar}} {
+	for i, typ := range []types.Type{{Kind: types.VarChar}, {Kind: types.Int}, {Kind: types.Decimal, Precision: 3, Scale: 1}, {Kind: types.VarChar}, {Kind: types.Timestamp, Precision: 3}} {
 		row.Fields = append(row.Fields, types.Field{Name: fmt.Sprint("c", i), Type: typ})
 	}
 	odd := []string{"", `"`, `""`, ",", " ", `\`, "\n", "\r", "é", "\xc3", "\xa9", "-", ".", "99", "3000000000", "\ufeff", strings.Repeat("long", 9)}
@@ -34,6 +34,7 @@ func TestRunsAgreeWithSingleRecords(t *testing.T) {
 		records := make([][]byte, 1+random.IntN(3))
 		for i := range records {
 			record := []string{`a,1,2.5,b`, `"a,b","-7",0.1,"c""d"`, `,,,`, `"",5,10,""`}[random.IntN(4)]
+			record += ",2024-01-31 13:45:" + []string{"07", "59.5", "00.123", "00.1234", "08Z", "60"}[random.IntN(6)]
 			for flip() {
 				at := random.IntN(len(record) + 1)
 				record = record[:at] + odd[random.IntN(len(odd))] + record[at:]

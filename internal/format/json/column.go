@@ -40,7 +40,7 @@ type column struct {
 	typ      types.Type
 	width    int
 	parser   *scalar.Parser
-	minute   minute
+	minute   scalar.Minute
 	object   *object
 	children []*column
 	// depth counts the objects and arrays around a value; path names the column in messages.

@@ -51,16 +51,16 @@ func readBoolean(d *decoder, c *column, row, i int) int {
 
 func readTimestamp(d *decoder, c *column, row, i int) int {
 	if in := d.in; in.at(i) == '"' {
-		if micros, end := c.minute.read(in, i+1); end != failed {
+		if micros, length, ok := c.minute.Read(in.window(i + 1)); ok && in.at(i+1+length) == '"' {
 			*scalar.Slot[int64](c.data, row), c.nulls[row] = micros, false
-			return end
+			return i + length + 2
 		}
 		end := in.plainEnd(i + 1)
 		if seconds, nanos, err := c.parser.Timestamp(in.bytes(i+1, end)); err == nil && in.at(end) == '"' {
 			if c.nulls[row] = false; c.width == 8 {
 				micros := value.JoinMicros(seconds, nanos)
 				*scalar.Slot[int64](c.data, row) = micros
-				c.minute.learn(in, i+1, end, micros, c.typ.Precision, c.typ.Kind == types.TimestampLTZ)
+				c.minute.Learn(in.window(i+1), end-i-1, micros, &c.typ)
 			} else {
 				*scalar.Slot[vec.Int128](c.data, row) = value.JoinLong(seconds, nanos)
 			}

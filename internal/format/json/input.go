@@ -14,7 +14,7 @@ const (
 	// backslash, and the quote ends a string; so no scan needs to test for the end.
 	terminator = "\x00\x00\"\x00"
 	// padding is how far past the terminator a scan may load.
-	padding = maxPrediction
+	padding = max(maxPrediction, scalar.WindowSize)
 
 	eachByte = 0x0101010101010101
 	highBits = 0x80 * eachByte
@@ -45,6 +45,8 @@ func (in input) at(i int) byte { return *(*byte)(unsafe.Add(in.base, i)) }
 func (in input) word(i int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(in.base, i))[:])
 }
+
+func (in input) window(i int) *scalar.Window { return (*scalar.Window)(unsafe.Add(in.base, i)) }
 
 func (in input) bytes(from, to int) []byte {
 	return unsafe.Slice((*byte)(unsafe.Add(in.base, from)), to-from)

@@ -24,6 +24,8 @@ const (
 	maxGroupsAhead = 8
 	queueBlocks    = 1024
 	queueBytes     = 32 << 20
+	// headBytes bounds the queue of a group that waits for no other, so that its blocks stay in the cache.
+	headBytes = 2 << 20
 )
 
 // A source opens the files of one table.
@@ -50,6 +52,7 @@ type reader struct {
 // A queue holds the blocks of a row group. err is set before blocks is closed.
 type queue struct {
 	blocks chan *block
+	size   int64
 	room   *semaphore.Weighted
 	err    error
 }
@@ -83,7 +86,11 @@ func (r *reader) Next() (format.Block, error) {
 
 func (r *reader) startGroups() {
 	for ; r.nextGroup < r.file.RowGroups() && len(r.queues) < min(runtime.GOMAXPROCS(0), maxGroupsAhead); r.nextGroup++ {
-		q := &queue{blocks: make(chan *block, queueBlocks), room: semaphore.NewWeighted(queueBytes)}
+		size := int64(queueBytes)
+		if len(r.queues) == 0 {
+			size = headBytes
+		}
+		q := &queue{blocks: make(chan *block, queueBlocks), size: size, room: semaphore.NewWeighted(size)}
 		group, skip := r.nextGroup, r.skip
 		r.queues, r.skip = append(r.queues, q), 0
 		r.running.Go(func() {
@@ -108,6 +115,7 @@ func (r *reader) fill(q *queue, group int, skip int64) error {
 		from := int(min(skip, int64(batch.Len)))
 		for skip -= int64(from); from < batch.Len && err == nil; from += r.batchSize {
 			b := r.newBlock(batch, from, min(from+r.batchSize, batch.Len))
+			b.weight = min(b.weight, q.size)
 			if err = q.room.Acquire(r.ctx, b.weight); err == nil {
 				q.blocks <- b
 			}
@@ -136,11 +144,14 @@ func (s *source) newBlock(batch *vec.Batch, from, to int) *block {
 	for i, column := range rows.Columns {
 		if decoded := batch.Columns[i]; to-from == batch.Len && decoded.Children == nil {
 			*column, *decoded = *decoded, *column
+			if size := len(column.Data); cap(decoded.Data) < size {
+				decoded.Data = make([]byte, 0, size+size/8) // or it would grow in many steps
+			}
 		} else {
 			column.AppendRange(decoded, from, to)
 		}
 	}
-	return &block{s, rows, to - from, min(max(int64(rows.Size()), queueBytes/queueBlocks), queueBytes)}
+	return &block{s, rows, to - from, max(int64(rows.Size()), queueBytes/queueBlocks)}
 }
 
 func (b *block) Len() int { return b.len }
