@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -27,6 +28,8 @@ const (
 	batchBytes = 4 << 20
 	// readAllowance is how many bytes of a row group are held at once, over all its columns.
 	readAllowance = 16 << 20
+	// diskReadSize is for local files, where reads are cheap and small buffers stay in the cache.
+	diskReadSize = 16 << 10
 	// maxGap is the most unwanted bytes that are read to join two reads into one.
 	maxGap = 256 << 10
 )
@@ -162,7 +165,11 @@ func (r *Reader) Start(group int) error {
 		}
 		stored, decoded = stored+c.end-c.next, decoded+chunk.MetaData.TotalUncompressedSize
 	}
-	if stored <= readAllowance {
+	if _, onDisk := r.file.source.(fs.File); onDisk {
+		for _, c := range r.cursors {
+			c.readSize = diskReadSize
+		}
+	} else if stored <= readAllowance {
 		if err := r.preload(); err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
-	"math/bits"
 	"slices"
 	"unicode/utf8"
 	"unsafe"
@@ -111,32 +110,62 @@ func (r *run) column(position int) []place {
 // cutPlain takes the next field off each record, if it has either no quotes or one pair right around
 // it. No search waits for the one before, as it would within a record.
 func cutPlain(fields, records []place, text unsafe.Pointer, delimiter byte, quote int) {
-	for n := range records {
-		record := &records[n]
-		i, stop := int(record.from), delimiter
-		if i > int(record.to) {
-			record.from = failed
-			continue
-		}
-		if int(*(*byte)(unsafe.Add(text, i))) == quote {
-			stop, i = byte(quote), i+1
-		}
-		from := i
-		for length, stops := stride, uint64(stop)*eachByte; length == stride; i += length {
-			words := (*[stride]byte)(unsafe.Add(text, i))
-			length = bits.TrailingZeros64(zeroBytes(binary.LittleEndian.Uint64(words[:])^stops)) >> 3
-			length += bits.TrailingZeros64(zeroBytes(binary.LittleEndian.Uint64(words[8:])^stops)) >> 3 & -(length >> 3)
-		}
-		fields[n] = place{int32(from), int32(i)}
-		switch {
-		case stop == delimiter:
-			record.from = int32(i + 1)
-		case i < int(record.to) && *(*byte)(unsafe.Add(text, i+1)) == delimiter:
-			record.from = int32(i + 2)
-		default:
-			record.from = failed
+	for n := 0; n < len(records); {
+		n += cutBare(fields[n:], records[n:], text, uint64(delimiter)*eachByte, quote)
+		for ; n < len(records); n++ {
+			from, end := int(records[n].from), int(records[n].to)
+			if from > end {
+				records[n].from = failed
+				continue
+			} else if int(byteAt(text, from)) != quote {
+				break
+			}
+			i := search(text, from+1, uint64(quote)*eachByte)
+			fields[n], records[n].from = place{int32(from + 1), int32(i)}, int32(i+2)
+			if i >= end || byteAt(text, i+1) != delimiter {
+				records[n].from = failed
+			}
 		}
 	}
+}
+
+// cutBare is cutPlain for as long as the fields have no quotes. It returns how many it took.
+func cutBare(fields, records []place, text unsafe.Pointer, delimiters uint64, quote int) int {
+	fields = fields[:len(records)]
+	for n, record := range records {
+		i := int(record.from)
+		if record.from > record.to || int(byteAt(text, i)) == quote {
+			return n
+		}
+		length := distance(wordAt(text, i)^delimiters, wordAt(text, i+8)^delimiters)
+		for i += length; length == stride; i += length {
+			length = distance(wordAt(text, i)^delimiters, wordAt(text, i+8)^delimiters)
+		}
+		fields[n], records[n].from = place{record.from, int32(i)}, int32(i+1)
+	}
+	return len(records)
+}
+
+// search returns the first place from i of the byte that stops repeats.
+func search(text unsafe.Pointer, i int, stops uint64) int {
+	for length := stride; length == stride; i += length {
+		length = distance(wordAt(text, i)^stops, wordAt(text, i+8)^stops)
+	}
+	return i
+}
+
+// distance counts the bytes of two words before the first zero. It has no branch, as lengths are hard to predict.
+func distance(first, second uint64) int {
+	first, second = zeroBytes(first), zeroBytes(second)
+	first, second = (first-1)&^first, (second-1)&^second // the bits below the first flag
+	second &= uint64(int64(first) >> 63)
+	return int((first>>7&eachByte + second>>7&eachByte) * eachByte >> 56)
+}
+
+func byteAt(text unsafe.Pointer, i int) byte { return *(*byte)(unsafe.Add(text, i)) }
+
+func wordAt(text unsafe.Pointer, i int) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(text, i))[:])
 }
 
 // cutEscaped splits record n in full, and adds the text of its fields to the run.
@@ -206,7 +235,7 @@ func shortNumber(word uint64, length, scale int) (n int64, ok bool) {
 		}
 		word = word&(1<<point-1) | word>>point>>8<<point
 	}
-	return int64(scalar.JoinDigits(word, length)), bits.TrailingZeros64(scalar.NonDigits(word))>>3 >= length
+	return int64(scalar.JoinDigits(word, length)), scalar.NonDigits(word)<<(64-8*uint(length)) == 0
 }
 
 // appendNumber adds the result of shortNumber, if it fits.
