@@ -70,15 +70,7 @@ func (v *Vector) AppendRows(src *Vector, rows []int32) {
 	default:
 		data, offsets := v.Data, slices.Grow(v.Offsets, len(rows))
 		for _, row := range rows {
-			const short = 32 // a copy of a fixed size needs no call
-			value := src.Data[src.Offsets[row]:src.Offsets[row+1]]
-			if room := data[len(data):]; len(value) <= short && cap(value) >= short && cap(room) >= short {
-				first, second := [short / 2]byte(value[:short/2]), [short / 2]byte(value[short/2:short])
-				*(*[short / 2]byte)(room[:short/2]), *(*[short / 2]byte)(room[short/2 : short]) = first, second
-				data = data[:len(data)+len(value)]
-			} else {
-				data = append(data, value...)
-			}
+			data = append(data, src.Data[src.Offsets[row]:src.Offsets[row+1]]...)
 			offsets = append(offsets, int32(len(data)))
 		}
 		v.Data, v.Offsets = data, offsets
