@@ -3,6 +3,7 @@ package csv
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,6 +50,30 @@ func TestRunsAgreeWithSingleRecords(t *testing.T) {
 		}
 		if describe(got) != describe(want) {
 			t.Fatalf("%q with %+v:\ngot  %s\nwant %s", records, s, describe(got), describe(want))
+		}
+	}
+}
+
+// A quote of several bytes is framed without the shortcut that looks only at a line's last quote.
+func TestFramingDoesNotDependOnTheQuote(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	pieces := []string{`"`, `"`, ",", ",", " ", "\n", "\r", `\`, "#", "a", "some text"}
+	for range 20000 {
+		var text string
+		for range random.IntN(20) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		s := settings{delimiter: []byte(","), escape: []byte(`\`)[:random.IntN(2)], trim: random.IntN(2) == 0, comments: random.IntN(2) == 0}
+		frame := func(quote string) (records []string) {
+			s.quote = []byte(quote)
+			data, start := strings.ReplaceAll(text, `"`, quote), int32(0)
+			for _, span := range s.Frame(nil, []byte(data), len(data), true) {
+				records, start = append(records, strings.ReplaceAll(data[start:span.Next], quote, `"`)), span.Next
+			}
+			return records
+		}
+		if got, want := frame(`"`), frame("¦"); !slices.Equal(got, want) {
+			t.Fatalf("%q with %+v: got %q, want %q", text, s, got, want)
 		}
 	}
 }
